@@ -1,0 +1,34 @@
+#include "protocol/catalog.h"
+
+#include <string.h>
+
+#define PROBE_INFO(name, group, pace, needs, description) {#name, group, pace, needs, description},
+const struct probe_info probe_catalog[PROBE_COUNT] = {PROBE_TABLE(PROBE_INFO)};
+
+const char *const probe_group_names[GROUP_COUNT] = {
+    [GROUP_REDUCTIONS] = "reductions",
+    [GROUP_BANDWIDTH] = "bandwidth",
+    [GROUP_SM] = "sm",
+};
+
+bool probe_find(const char *name, enum probe_id *id) {
+  for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
+    if (strcmp(name, probe_catalog[probe].name) == 0) {
+      *id = probe;
+      return true;
+    }
+  }
+  return false;
+}
+
+probe_set probe_select(const char *word) {
+  probe_set selected = 0;
+  for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
+    const struct probe_info *info = &probe_catalog[probe];
+    if (strcmp(word, "all") == 0 || strcmp(word, info->name) == 0 ||
+        strcmp(word, probe_group_names[info->group]) == 0) {
+      selected |= PROBE_BIT(probe);
+    }
+  }
+  return selected;
+}

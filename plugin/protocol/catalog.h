@@ -1,0 +1,49 @@
+/* What is known about each probe without a GPU. Everything here is constant. */
+#ifndef PROTOCOL_CATALOG_H
+#define PROTOCOL_CATALOG_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "protocol/probe_table.h"
+
+enum probe_group { GROUP_REDUCTIONS, GROUP_BANDWIDTH, GROUP_SM, GROUP_COUNT };
+
+/* What limits a probe's speed, and so what may excuse a low reading. */
+enum probe_pace {
+  PACE_NONE,    /* correctness only */
+  PACE_MEMORY,  /* device memory, in bytes a second */
+  PACE_CLOCKED, /* bytes a second that also follow the SM clock; no floor from a peak applies */
+  PACE_LINK,    /* the host link, which other GPUs may share, in bytes a second */
+  PACE_CYCLES,  /* operations per SM clock cycle, whatever the clock rate */
+};
+
+enum probe_needs { NEEDS_NOTHING, NEEDS_COOPERATIVE_LAUNCH, NEEDS_TENSOR_CORES };
+
+#define PROBE_ID(name, group, pace, needs, description) PROBE_##name,
+enum probe_id { PROBE_TABLE(PROBE_ID) PROBE_COUNT };
+#undef PROBE_ID
+
+/* Bit i stands for probe i. */
+typedef uint64_t probe_set;
+#define PROBE_BIT(id) ((probe_set)1 << (id))
+#define ALL_PROBES (PROBE_BIT(PROBE_COUNT) - 1)
+
+struct probe_info {
+  const char *name;
+  enum probe_group group;
+  enum probe_pace pace;
+  enum probe_needs needs;
+  const char *description;
+};
+
+extern const struct probe_info probe_catalog[PROBE_COUNT];
+extern const char *const probe_group_names[GROUP_COUNT];
+
+/* False if no probe has this name. */
+bool probe_find(const char *name, enum probe_id *id);
+
+/* The probes that a probe's name, a group's name or "all" stands for; 0 for any other word. */
+probe_set probe_select(const char *word);
+
+#endif

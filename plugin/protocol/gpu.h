@@ -1,0 +1,71 @@
+/* A GPU or MIG instance as workers describe it: who it is, and its numeric properties. */
+#ifndef PROTOCOL_GPU_H
+#define PROTOCOL_GPU_H
+
+#include <stdbool.h>
+
+enum { UUID_SIZE = 64, PCI_SIZE = 20, NAME_SIZE = 96, VERSION_SIZE = 48 };
+
+/* Text that is not known is empty. The name and the versions are the driver's bytes. */
+struct gpu_identity {
+  char uuid[UUID_SIZE];        /* "GPU-..." or "MIG-..." */
+  char parent_uuid[UUID_SIZE]; /* a MIG instance's card */
+  char pci[PCI_SIZE];          /* as sysfs spells it: "0000:3b:00.0" */
+  char name[NAME_SIZE];
+  char driver[VERSION_SIZE];
+  char vbios[VERSION_SIZE];
+  int index; /* nvidia-smi's; a MIG instance has its card's */
+};
+
+/* PROPERTY(identifier, name in JSON). Base units: bytes, hertz, watts, degrees Celsius. */
+#define PROPERTY_TABLE(PROPERTY)                                                                   \
+  PROPERTY(SMS, "sms")                                                                             \
+  PROPERTY(COMPUTE_MAJOR, "compute_major")                                                         \
+  PROPERTY(COMPUTE_MINOR, "compute_minor")                                                         \
+  PROPERTY(MEMORY_TOTAL, "memory_total")                                                           \
+  PROPERTY(MEMORY_FREE, "memory_free")                                                             \
+  PROPERTY(L2_SIZE, "l2_size")                                                                     \
+  PROPERTY(BUS_WIDTH, "bus_width_bits")                                                            \
+  PROPERTY(PEAK, "peak_bytes_per_second")                                                          \
+  PROPERTY(SM_CLOCK, "sm_clock")                                                                   \
+  PROPERTY(SM_CLOCK_MAX, "sm_clock_max")                                                           \
+  PROPERTY(MEMORY_CLOCK, "memory_clock")                                                           \
+  PROPERTY(MEMORY_CLOCK_MAX, "memory_clock_max")                                                   \
+  /* The two current link figures are read under load, so only when a link probe ran. */           \
+  PROPERTY(PCIE_GENERATION, "pcie_generation")                                                     \
+  PROPERTY(PCIE_WIDTH, "pcie_width")                                                               \
+  PROPERTY(PCIE_GENERATION_MAX, "pcie_generation_max")                                             \
+  PROPERTY(PCIE_WIDTH_MAX, "pcie_width_max")                                                       \
+  PROPERTY(ECC_ENABLED, "ecc_enabled")                                                             \
+  PROPERTY(ECC_CORRECTED, "ecc_corrected")                                                         \
+  PROPERTY(ECC_UNCORRECTED, "ecc_uncorrected")                                                     \
+  PROPERTY(ROWS_REMAPPED_CORRECTED, "rows_remapped_corrected")                                     \
+  PROPERTY(ROWS_REMAPPED_UNCORRECTED, "rows_remapped_uncorrected")                                 \
+  PROPERTY(REMAP_PENDING, "remap_pending")                                                         \
+  PROPERTY(REMAP_FAILED, "remap_failed")                                                           \
+  PROPERTY(TEMPERATURE, "temperature")                                                             \
+  PROPERTY(POWER, "power")                                                                         \
+  PROPERTY(POWER_LIMIT, "power_limit")                                                             \
+  /* A limit under this one is a cap that the operator set. */                                     \
+  PROPERTY(POWER_LIMIT_DEFAULT, "power_limit_default")                                             \
+  /* Throttle reasons, each 0 or 1. "Setting" is a clock limit that the operator chose. */         \
+  PROPERTY(THROTTLE_SETTING, "throttle_setting")                                                   \
+  PROPERTY(THROTTLE_POWER, "throttle_power")                                                       \
+  PROPERTY(THROTTLE_THERMAL, "throttle_thermal")                                                   \
+  PROPERTY(THROTTLE_HARDWARE, "throttle_hardware")
+
+#define PROPERTY_ID(identifier, name) PROPERTY_##identifier,
+enum property { PROPERTY_TABLE(PROPERTY_ID) PROPERTY_COUNT };
+#undef PROPERTY_ID
+
+struct properties {
+  bool known[PROPERTY_COUNT];
+  double value[PROPERTY_COUNT];
+};
+
+static inline void property_set(struct properties *properties, enum property which, double value) {
+  properties->known[which] = true;
+  properties->value[which] = value;
+}
+
+#endif

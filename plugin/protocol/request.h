@@ -1,0 +1,52 @@
+/* What core asks of one worker.
+ *
+ * The request is the worker's only argument, as JSON. The worker answers with records (record.h)
+ * on standard output. Its standard input is a lifeline on which nothing is written: when that
+ * closes, or on SIGTERM or SIGINT, the worker stops after the probe in hand, releases the GPU and
+ * sends RECORD_END. If it is still there WORKER_GRACE_MS later, it kills itself. */
+#ifndef PROTOCOL_REQUEST_H
+#define PROTOCOL_REQUEST_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "protocol/catalog.h"
+#include "protocol/gpu.h"
+
+enum { WORKER_GRACE_MS = 1000, USER_SIZE = 64 };
+
+enum task {
+  TASK_INVENTORY, /* list the GPUs through NVML; reads only `user` */
+  TASK_DESCRIBE,  /* one GPU's properties, without a context */
+  TASK_EXAM,      /* one cycle on one GPU */
+  TASK_SWEEP,     /* sum_shuffle by size: a result for each size, with `elements` set */
+  TASK_SOAK,      /* exams on fresh seeds and passes over free memory, for `duration` */
+};
+
+enum when_busy { WHEN_BUSY_LIGHT, WHEN_BUSY_SKIP, WHEN_BUSY_FULL };
+
+struct request {
+  enum task task;
+  char user[USER_SIZE]; /* whom to become when started as root; empty to stay */
+  struct gpu_identity gpu;
+  probe_set probes;
+  uint64_t seed;     /* under 2^63 */
+  uint64_t buffer;   /* bytes of device memory for data, at most; a sweep and a soak ignore it */
+  uint64_t headroom; /* bytes to leave free beside a job */
+  enum when_busy when_busy;
+  bool light;      /* use the light sizes even on an idle card, to replay a light cycle */
+  double patience; /* seconds to wait for another worker to leave this GPU, before skipping it */
+  double duration; /* seconds of soak */
+  /* After the exam, run sm_int once more with one bit flipped; that result is marked `drill`.
+   * If the card has no such SM the result's outcome is `error`, and its text says so. */
+  bool drill;
+  unsigned drill_sm;
+};
+
+/* The caller frees the text. NULL when memory runs out. */
+char *request_format(const struct request *request);
+
+/* False if the text is no request. */
+bool request_parse(const char *text, struct request *request);
+
+#endif
