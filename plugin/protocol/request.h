@@ -24,6 +24,7 @@ enum task {
 };
 
 enum when_busy { WHEN_BUSY_LIGHT, WHEN_BUSY_SKIP, WHEN_BUSY_FULL };
+extern const char *const when_busy_names[WHEN_BUSY_FULL + 1];
 
 struct request {
   enum task task;

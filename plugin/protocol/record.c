@@ -1,0 +1,161 @@
+#include "protocol/record.h"
+
+#include <string.h>
+
+#include "protocol/fields.h"
+
+const char *const outcome_names[OUTCOME_COUNT] = {
+    [OUTCOME_PASS] = "pass",       [OUTCOME_WRONG] = "wrong",
+    [OUTCOME_ERROR] = "error",     [OUTCOME_TIMEOUT] = "timeout",
+    [OUTCOME_SKIPPED] = "skipped", [OUTCOME_UNSUPPORTED] = "unsupported",
+};
+
+static const char *const trouble_names[TROUBLE_KIND_COUNT] = {
+    [TROUBLE_SKIP] = "skip",   [TROUBLE_DRIVER_MISSING] = "driver_missing",
+    [TROUBLE_ERROR] = "error", [TROUBLE_FAULT] = "fault",
+    [TROUBLE_LOST] = "lost",   [TROUBLE_ABSENT] = "absent",
+};
+
+#define PROPERTY_NAME(identifier, name) name,
+static const char *const property_names[PROPERTY_COUNT] = {PROPERTY_TABLE(PROPERTY_NAME)};
+
+json_t *json_properties(const struct properties *properties) {
+  json_t *object = json_object();
+  for (enum property which = 0; which < PROPERTY_COUNT; which++) {
+    if (properties->known[which]) {
+      double value = properties->value[which];
+      bool whole = value > -0x1p53 && value < 0x1p53 && value == (double)(json_int_t)value;
+      json_object_set_new(object, property_names[which],
+                          whole ? json_integer((json_int_t)value) : json_real(value));
+    }
+  }
+  return object;
+}
+
+static json_t *encode_properties(const struct field *field, const void *value) {
+  (void)field;
+  return json_properties(value);
+}
+
+static bool decode_properties(const struct field *field, const json_t *json, void *value) {
+  (void)field;
+  for (enum property which = 0; which < PROPERTY_COUNT; which++) {
+    const json_t *number = json_object_get(json, property_names[which]);
+    if (json_is_number(number)) {
+      property_set(value, which, json_number_value(number));
+    } else if (number) {
+      return false;
+    }
+  }
+  return json_is_object(json);
+}
+
+static const struct field_type field_properties = {encode_properties, decode_properties, false};
+
+const struct field identity_fields[] = {
+    FIELD(struct gpu_identity, uuid, text),      FIELD(struct gpu_identity, parent_uuid, text),
+    FIELD(struct gpu_identity, pci, text),       FIELD(struct gpu_identity, name, text),
+    FIELD(struct gpu_identity, driver, text),    FIELD(struct gpu_identity, vbios, text),
+    FIELD(struct gpu_identity, index, unsigned), {0},
+};
+
+const struct field plan_fields[] = {
+    FIELD(struct plan, busy, flag),
+    FIELD(struct plan, light, flag),
+    FIELD(struct plan, buffer, uint64),
+    {0},
+};
+
+static const struct field part_fields[] = {
+    FIELD(struct part, name, text),
+    FIELD_WITH(struct part, outcome, choice, outcome_names, OUTCOME_COUNT),
+    FIELD(struct part, operations_per_second, double),
+    {0},
+};
+
+const struct field result_fields[] = {
+    FIELD(struct result, probe, probe),
+    FIELD_WITH(struct result, outcome, choice, outcome_names, OUTCOME_COUNT),
+    FIELD(struct result, drill, flag),
+    FIELD(struct result, seed, uint64),
+    FIELD(struct result, seconds, double),
+    FIELD(struct result, text, text),
+    FIELD(struct result, bytes_per_second, double),
+    FIELD(struct result, operations_per_second, double),
+    FIELD(struct result, peak_bytes_per_second, double),
+    FIELD(struct result, launch_seconds, double),
+    FIELD(struct result, pace, double),
+    FIELD(struct result, elements, uint64),
+    FIELD(struct result, case_name, text),
+    FIELD(struct result, expected, text),
+    FIELD(struct result, got, text),
+    FIELD(struct result, differing_bits, uint64),
+    FIELD(struct result, has_offset, flag),
+    FIELD(struct result, offset, uint64),
+    FIELD(struct result, repeatable, flag),
+    FIELD(struct result, temperature, double),
+    FIELD(struct result, sm_clock, double),
+    FIELD(struct result, memory_clock, double),
+    FIELD(struct result, seen_sms, sms),
+    FIELD(struct result, bad_sms, sms),
+    FIELD(struct result, slow_sms, sms),
+    FIELD(struct result, part_count, unsigned),
+    FIELD_WITH(struct result, parts, list, part_fields, PARTS_MAX),
+    {0},
+};
+
+static const struct field trouble_fields[] = {
+    FIELD_WITH(struct trouble, kind, choice, trouble_names, TROUBLE_KIND_COUNT),
+    FIELD(struct trouble, busy, flag),
+    FIELD(struct trouble, from_cuda, flag),
+    FIELD(struct trouble, text, text),
+    {0},
+};
+
+static const struct field progress_fields[] = {
+    FIELD(struct progress, rounds, uint64),
+    FIELD(struct progress, memory_bytes, uint64),
+    FIELD(struct progress, temperature, double),
+    FIELD(struct progress, power, double),
+    {0},
+};
+
+/* A record is an object with one key, the name of its member of the union. */
+static const struct field payloads[RECORD_KIND_COUNT] = {
+    [RECORD_GPU] = FIELD_WITH(struct record, gpu, object, identity_fields, 0),
+    [RECORD_PROPERTIES] = FIELD(struct record, properties, properties),
+    [RECORD_PLAN] = FIELD_WITH(struct record, plan, object, plan_fields, 0),
+    [RECORD_START] = FIELD(struct record, start, probe),
+    [RECORD_RESULT] = FIELD_WITH(struct record, result, object, result_fields, 0),
+    [RECORD_TROUBLE] = FIELD_WITH(struct record, trouble, object, trouble_fields, 0),
+    [RECORD_PROGRESS] = FIELD_WITH(struct record, progress, object, progress_fields, 0),
+    [RECORD_END] = FIELD(struct record, stopped, flag),
+};
+
+bool record_write(FILE *stream, const struct record *record) {
+  const struct field *payload = &payloads[record->kind];
+  json_t *object =
+      json_pack("{so}", payload->name,
+                payload->type->encode(payload, (const char *)record + payload->offset));
+  bool written = object && json_dumpf(object, stream, JSON_COMPACT) == 0 &&
+                 fputc('\n', stream) != EOF && fflush(stream) == 0;
+  json_decref(object);
+  return written;
+}
+
+bool record_parse(const char *line, size_t length, struct record *record) {
+  memset(record, 0, sizeof *record);
+  json_t *object =
+      length < RECORD_LINE_LIMIT ? json_loadb(line, length, JSON_REJECT_DUPLICATES, NULL) : NULL;
+  bool parsed = false;
+  for (enum record_kind kind = 0; kind < RECORD_KIND_COUNT; kind++) {
+    const struct field *payload = &payloads[kind];
+    const json_t *json = json_object_get(object, payload->name);
+    if (json && json_object_size(object) == 1) {
+      record->kind = kind;
+      parsed = payload->type->decode(payload, json, (char *)record + payload->offset);
+    }
+  }
+  json_decref(object);
+  return parsed && (record->kind != RECORD_RESULT || record->result.part_count <= PARTS_MAX);
+}

@@ -1,0 +1,48 @@
+#include "protocol/request.h"
+
+#include <string.h>
+
+#include "protocol/fields.h"
+
+static const char *const task_names[] = {
+    [TASK_INVENTORY] = "inventory", [TASK_DESCRIBE] = "describe", [TASK_EXAM] = "exam",
+    [TASK_SWEEP] = "sweep",         [TASK_SOAK] = "soak",
+};
+
+const char *const when_busy_names[WHEN_BUSY_FULL + 1] = {
+    [WHEN_BUSY_LIGHT] = "light",
+    [WHEN_BUSY_SKIP] = "skip",
+    [WHEN_BUSY_FULL] = "full",
+};
+
+static const struct field request_fields[] = {
+    FIELD_WITH(struct request, task, choice, task_names, TASK_SOAK + 1),
+    FIELD(struct request, user, text),
+    FIELD_WITH(struct request, gpu, object, identity_fields, 0),
+    FIELD(struct request, probes, probes),
+    FIELD(struct request, seed, uint64),
+    FIELD(struct request, buffer, uint64),
+    FIELD(struct request, headroom, uint64),
+    FIELD_WITH(struct request, when_busy, choice, when_busy_names, WHEN_BUSY_FULL + 1),
+    FIELD(struct request, light, flag),
+    FIELD(struct request, patience, double),
+    FIELD(struct request, duration, double),
+    FIELD(struct request, drill, flag),
+    FIELD(struct request, drill_sm, unsigned),
+    {0},
+};
+
+char *request_format(const struct request *request) {
+  json_t *object = fields_encode(request_fields, request);
+  char *text = json_dumps(object, JSON_COMPACT);
+  json_decref(object);
+  return text;
+}
+
+bool request_parse(const char *text, struct request *request) {
+  memset(request, 0, sizeof *request);
+  json_t *object = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
+  bool parsed = fields_decode(request_fields, object, request);
+  json_decref(object);
+  return parsed;
+}
