@@ -1,0 +1,69 @@
+# SELFTEST_CUDA
+# Sets NVCC, CUDA_CPPFLAGS and CUDA_LIBDIR. Toolkits from NVIDIA's installer, PyPI and conda are
+# laid out differently, so nvcc is asked where its headers are.
+AC_DEFUN([SELFTEST_CUDA], [
+  AC_ARG_VAR([NVCC], [the CUDA compiler, version 12 or later])
+  AC_ARG_VAR([NVCCFLAGS], [more flags for the CUDA compiler, such as "-ccbin g++-12"])
+  AC_PATH_PROG([NVCC], [nvcc], [], [$PATH:/usr/local/cuda/bin])
+  AS_IF([test -z "$NVCC"],
+    [AC_MSG_ERROR([the CUDA toolkit is missing: put nvcc on PATH or pass NVCC=/path/to/nvcc; "./dev build" fetches one])])
+
+  AC_MSG_CHECKING([the CUDA version])
+  cuda_version=`"$NVCC" --version | $SED -n 's/.*release \(@<:@0-9.@:>@*\),.*/\1/p'`
+  AC_MSG_RESULT([${cuda_version:-unknown}])
+  AS_IF([test "0${cuda_version%%.*}" -lt 12],
+    [AC_MSG_ERROR([$NVCC is not the compiler of CUDA 12 or later: pass NVCC=/path/to/nvcc])])
+  AC_SUBST([CUDA_MAJOR], [${cuda_version%%.*}])
+
+  cuda_includedir=`"$NVCC" --dryrun -E -x cu /dev/null 2>&1 |
+    $SED -n 's/^.. INCLUDES="-I\(@<:@^"@:>@*\)".*/\1/p'`
+  # A distribution's own toolkit names no directory: it is on the compiler's paths.
+  AS_IF([test -d "$cuda_includedir"], [
+    cuda_root=`cd "$cuda_includedir/.." && pwd`
+    CUDA_CPPFLAGS="-isystem $cuda_root/include"
+    CUDA_LIBDIR=$cuda_root/lib
+  ], [CUDA_LIBDIR=/usr/lib])
+  AC_SUBST([CUDA_CPPFLAGS])
+  AC_SUBST([CUDA_LIBDIR])
+
+  SELFTEST_REQUIRE_HEADER([cuda.h], [$CUDA_CPPFLAGS],
+    [cuda.h is missing from the toolkit of $NVCC: install its cuda-cudart-dev package])
+])
+
+# SELFTEST_NVML
+# Adds the directory of nvml.h to CUDA_CPPFLAGS.
+AC_DEFUN([SELFTEST_NVML], [
+  AC_REQUIRE([SELFTEST_CUDA])
+  AC_ARG_WITH([nvml-include],
+    [AS_HELP_STRING([--with-nvml-include=DIR], [where nvml.h is, if not in the toolkit])],
+    [CUDA_CPPFLAGS="$CUDA_CPPFLAGS -isystem $withval"])
+  SELFTEST_REQUIRE_HEADER([nvml.h], [$CUDA_CPPFLAGS],
+    [nvml.h is missing: install NVIDIA's cuda-nvml-dev package or pass --with-nvml-include=DIR; "./dev build" fetches it])
+])
+
+# SELFTEST_CUDA_ARCHS
+# Sets NVCC_GENCODE: machine code for each architecture, and PTX of the last for later cards.
+AC_DEFUN([SELFTEST_CUDA_ARCHS], [
+  AC_REQUIRE([SELFTEST_CUDA])
+  AC_ARG_WITH([cuda-archs],
+    [AS_HELP_STRING([--with-cuda-archs=LIST],
+      [compute capabilities to build for, such as 80,90 @<:@every major one from 7.0@:>@])])
+  AC_MSG_CHECKING([which GPU architectures to build for])
+  offered=`"$NVCC" --list-gpu-code | $SED -n 's/^sm_\(@<:@0-9@:>@*\)$/\1/p' | sort -n | xargs`
+  # Code for x.0 runs on every x.y, but 7.5 and 8.9 add tensor instructions of their own.
+  cuda_archs=
+  for arch in $offered; do
+    AS_CASE([$arch], [[[7-9]]0 | ??0 | 75 | 89], [cuda_archs="$cuda_archs $arch"])
+  done
+  AS_IF([test -n "$with_cuda_archs"], [cuda_archs=`echo "$with_cuda_archs" | tr , '\n' | sort -n`])
+
+  NVCC_GENCODE=
+  for arch in $cuda_archs; do
+    AS_CASE([" $offered "], [*" $arch "*], [],
+      [AC_MSG_ERROR([CUDA $cuda_version cannot build for "$arch"; it offers $offered])])
+    NVCC_GENCODE="$NVCC_GENCODE -gencode arch=compute_$arch,code=sm_$arch"
+  done
+  NVCC_GENCODE="$NVCC_GENCODE -gencode arch=compute_$arch,code=compute_$arch"
+  AC_MSG_RESULT([`echo $cuda_archs`])
+  AC_SUBST([NVCC_GENCODE])
+])

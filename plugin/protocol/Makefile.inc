@@ -1,0 +1,8 @@
+noinst_LIBRARIES += libprotocol.a
+libprotocol_a_SOURCES = \
+	plugin/protocol/catalog.c \
+	plugin/protocol/catalog.h \
+	plugin/protocol/gpu.h \
+	plugin/protocol/probe_table.h \
+	plugin/protocol/record.h \
+	plugin/protocol/request.h

@@ -1,0 +1,64 @@
+# shellcheck shell=bash
+# Installs what a command of ./dev needs and the host lacks. Debian packages go on the system;
+# packages from PyPI go under .tools/ in the checkout.
+
+tools=$PWD/.tools
+# Where NVIDIA's packages put the toolkit, under the directory that they are installed in.
+wheel_root=nvidia/cu13
+
+# need_packages PACKAGE...
+need_packages() {
+  # Elsewhere than on Debian and its relatives, configure names what is missing.
+  command -v dpkg-query >/dev/null || return 0
+  local package missing=() as_root=()
+  for package; do
+    if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed ]]; then
+      missing+=("$package")
+    fi
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  say "installing ${missing[*]}"
+  "${as_root[@]}" apt-get -qq update
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get -qq -o DPkg::Lock::Timeout=300 install --no-install-recommends "${missing[@]}"
+}
+
+# need_wheels NAME REQUIREMENT...: installs them under .tools/NAME.
+need_wheels() {
+  local target=$tools/$1
+  shift
+  [[ $(cat "$target/requirements" 2>/dev/null) != "$*" ]] || return 0
+  need_packages python3-venv ca-certificates
+  [[ -x $tools/venv/bin/pip ]] || python3 -m venv "$tools/venv"
+  say "fetching $*"
+  rm -rf "$target"
+  "$tools/venv/bin/pip" install --quiet --target "$target" "$@"
+  echo "$*" >"$target/requirements"
+}
+
+# Sets toolkit_flags to the configure arguments that lead to nvcc and nvml.h.
+need_toolkit() {
+  local nvcc
+  nvcc=${NVCC:-$(PATH=$PATH:/usr/local/cuda/bin command -v nvcc || true)}
+  if [[ -z $nvcc ]]; then
+    need_wheels cuda nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88 nvidia-cuda-crt==13.0.88 \
+      nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85
+    nvcc=$tools/cuda/$wheel_root/bin/nvcc
+  fi
+  toolkit_flags=("NVCC=$nvcc")
+  if ! "$nvcc" -E -x c++ -include nvml.h /dev/null &>/dev/null; then
+    need_wheels nvml nvidia-nvml-dev==13.0.87
+    toolkit_flags+=("--with-nvml-include=$tools/nvml/$wheel_root/include")
+  fi
+}
+
+# A toolkit fetched above lacks cuBLAS, which only the benchmark uses, and the names that -l finds.
+need_benchmark_peers() {
+  local root=$tools/cuda/$wheel_root
+  [[ -d $root && ! -e $root/lib/libcublas.so ]] || return 0
+  need_wheels cublas nvidia-cublas==13.1.0.3
+  cp -al "$tools/cublas/$wheel_root/." "$root"
+  ln -s libcudart.so.13 "$root/lib/libcudart.so"
+  ln -s libcublas.so.13 "$root/lib/libcublas.so"
+}
