@@ -1,0 +1,53 @@
+# Settings for collectd's gpu_selftest plugin and the gpu-selftest command.
+# Every key is optional, and the values here are the defaults. After a change, run
+# `gpu-selftest check-config` and restart collectd.
+
+# Cycles start on multiples of this on the wall clock, and once at start-up. The hosts of a
+# synchronous job then all pause at the same moment.
+interval: 5m
+
+# Shifts this host's cycles by a fixed offset up to this, derived from its name.
+splay: 0s
+
+# A GPU whose cycle takes longer is hung.
+timeout: 30s
+
+# This long without a verified pass is "degraded".
+stale_after: 1h
+
+# Beside a job: light (small sizes, short launches), skip or full.
+when_busy: light
+
+# Probes or groups (all, reductions, bandwidth, sm). `gpu-selftest list` shows them.
+probes: [all]
+
+# Device memory for data. It shrinks to fit.
+buffer: 1GiB
+
+# Beside a job, always leave at least this much device memory free.
+headroom: 4GiB
+
+# A probe is slow once it has read under either mark this many times in a row.
+slow:
+  below_baseline: 90% # of this card's own learned figure
+  below_peak: 60% # of the computed peak, where there is one
+  cycles: 3
+
+# full, or summary (at most 25 series a GPU, enough for every alert).
+metrics: full
+
+# Latched failures, baselines and pauses are kept here.
+# state_dir: /var/lib/collectd/gpu_selftest
+
+# Workers drop to this user when started as root.
+user: null
+
+# Overrides for single GPUs, applied in order. "match" takes a UUID, a PCI address, an nvidia-smi
+# index or a name glob. For example, in place of "gpus: []":
+#
+# gpus:
+#   - match: "0000:3b:00.0"
+#     enabled: false
+#   - match: "*H100*"
+#     when_busy: skip
+gpus: []

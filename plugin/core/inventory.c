@@ -1,0 +1,83 @@
+#include "core/inventory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/quantity.h"
+#include "core/selector.h"
+#include "core/text.h"
+
+static void worsen(struct inventory *inventory, enum inventory_status status, const char *reason) {
+  if (status > inventory->status) {
+    inventory->status = status;
+    TEXT_SET(inventory->reason, "%s", reason);
+  }
+}
+
+static void add(struct inventory *inventory, const struct gpu_identity *gpu) {
+  if (!uuid_is_plain(gpu->uuid) || (gpu->parent_uuid[0] && !uuid_is_plain(gpu->parent_uuid))) {
+    worsen(inventory, INVENTORY_ERROR, "the driver lists a GPU with a malformed UUID");
+    return;
+  }
+  struct gpu_identity *gpus = NULL;
+  if (inventory->count < INVENTORY_MAX) {
+    gpus = reallocarray(inventory->gpus, inventory->count + 1, sizeof *gpus);
+  }
+  if (!gpus) {
+    worsen(inventory, INVENTORY_ERROR, "the driver lists more GPUs than there is room for");
+    return;
+  }
+  gpus[inventory->count++] = *gpu;
+  inventory->gpus = gpus;
+}
+
+static enum inventory_status status_of(enum trouble_kind kind) {
+  if (kind == TROUBLE_FAULT || kind == TROUBLE_LOST) {
+    return INVENTORY_CARD_FAILED;
+  }
+  return kind == TROUBLE_DRIVER_MISSING ? INVENTORY_NO_DRIVER : INVENTORY_ERROR;
+}
+
+static void on_record(void *context, struct job *job, const struct record *record) {
+  struct inventory *inventory = context;
+  if (!record) {
+    worsen(inventory, INVENTORY_ERROR, "the worker sent a line that is no record");
+  } else if (record->kind == RECORD_GPU) {
+    add(inventory, &record->gpu);
+  } else if (record->kind == RECORD_TROUBLE) {
+    worsen(inventory, status_of(record->trouble.kind), record->trouble.text);
+    inventory->from_cuda |= record->trouble.from_cuda;
+  } else if (record->kind == RECORD_END) {
+    *(bool *)job->subject = true;
+    worsen(inventory, record->stopped ? INVENTORY_NOT_TAKEN : INVENTORY_COMPLETE, "");
+  }
+}
+
+void inventory_take(struct inventory *inventory, struct supervisor *supervisor, const char *user,
+                    double timeout) {
+  memset(inventory, 0, sizeof *inventory);
+  bool ended = false;
+  struct job job = {.request.task = TASK_INVENTORY, .timeout = timeout, .subject = &ended};
+  TEXT_SET(job.request.user, "%s", user);
+  supervisor_run(supervisor, &job, 1, &(struct job_listener){inventory, on_record, NULL});
+
+  char reason[TEXT_SIZE];
+  if (job.ending == ENDING_UNSTARTED) {
+    TEXT_SET(reason, "cannot start %s: %s", supervisor->worker, strerror(job.start_error));
+    worsen(inventory, INVENTORY_ERROR, reason);
+  } else if (job.ending == ENDING_EXITED && !ended) {
+    TEXT_SET(reason, "%s ended before it had listed the GPUs", supervisor->worker);
+    worsen(inventory, INVENTORY_ERROR, reason);
+  } else if (job.ending == ENDING_BLOCKED ||
+             (job.ending == ENDING_TIMED_OUT && inventory->status != INVENTORY_COMPLETE)) {
+    TEXT_SET(reason, "the driver hung: it did not list its GPUs within %s",
+             quantity_spell(QUANTITY_DURATION, timeout).text);
+    worsen(inventory, INVENTORY_HUNG, reason);
+  }
+}
+
+void inventory_free(struct inventory *inventory) {
+  free(inventory->gpus);
+  inventory->gpus = NULL;
+  inventory->count = 0;
+}

@@ -1,0 +1,31 @@
+/* The plugin without collectd: runs cycles on schedule, follows what the command line writes to the
+ * state directory, and keeps a snapshot for the read callback. */
+#ifndef CORE_MONITOR_H
+#define CORE_MONITOR_H
+
+#include "core/herald.h"
+
+struct monitor;
+
+struct monitor_options {
+  const char *config; /* NULL for the installed file */
+  const char *worker; /* must outlive the monitor */
+  const char *host_name;
+  double read_interval; /* seconds between collectd's reads */
+  struct outlet outlet;
+};
+
+/* NULL, with the cause in `error`, if the configuration is bad. */
+struct monitor *monitor_create(const struct monitor_options *options, char *error, size_t size);
+
+/* The body of the monitor's thread. Returns about two seconds after monitor_stop at the latest. */
+void monitor_run(struct monitor *monitor);
+
+/* These two may be called from any thread. */
+void monitor_read(struct monitor *monitor, const struct sample_sink *sink);
+void monitor_stop(struct monitor *monitor);
+
+/* After monitor_run has returned. */
+void monitor_free(struct monitor *monitor);
+
+#endif

@@ -1,0 +1,28 @@
+/* The latest cards and host facts, written by the monitor's thread and read by any other. Its lock
+ * is never held across a worker or the disk, so a read cannot be held up by either. */
+#ifndef CORE_SNAPSHOT_H
+#define CORE_SNAPSHOT_H
+
+#include <pthread.h>
+
+#include "core/metrics.h"
+#include "core/roster.h"
+
+/* Starts zeroed, with its mutex initialised. */
+struct snapshot {
+  pthread_mutex_t mutex;
+  struct host_facts facts;
+  struct card *cards;
+  size_t count;
+};
+
+void snapshot_set(struct snapshot *snapshot, const struct roster *roster,
+                  const struct host_facts *facts);
+
+/* `place` is the card's on the roster that snapshot_set last copied. */
+void snapshot_set_card(struct snapshot *snapshot, size_t place, const struct card *card);
+
+void snapshot_read(struct snapshot *snapshot, double now, const struct sample_sink *sink);
+void snapshot_free(struct snapshot *snapshot);
+
+#endif
