@@ -1,2 +1,6 @@
-module_ldflags = -shared -Wl,--version-script=$(srcdir)/plugin/collectd/exports.map
+plugin_PROGRAMS += gpu_selftest.so
+gpu_selftest_so_SOURCES = plugin/collectd/module.c
+gpu_selftest_so_CPPFLAGS = $(AM_CPPFLAGS) $(COLLECTD_CPPFLAGS)
+gpu_selftest_so_LDFLAGS = -shared -Wl,--version-script=$(srcdir)/plugin/collectd/exports.map
+gpu_selftest_so_LDADD = $(core_libs)
 EXTRA_DIST += plugin/collectd/exports.map

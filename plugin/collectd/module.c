@@ -1,0 +1,142 @@
+/* The collectd module: callbacks and dispatch. Everything else is core's monitor. */
+#include <plugin.h>
+
+#include "core/clock.h"
+#include "core/monitor.h"
+
+#define PLUGIN "gpu_selftest"
+
+/* Seconds. Workers are done with in two; only a disk that hangs keeps the thread longer. */
+static const double SHUTDOWN_PATIENCE = 2.6;
+
+static char *config_path;
+static char *worker_path;
+static char block_error[MESSAGE_SIZE];
+static struct monitor *monitor;
+static pthread_t thread;
+
+static void log_message(enum health level, const char *message) {
+  static const int priorities[HEALTH_COUNT] = {
+      [HEALTH_UNKNOWN] = LOG_INFO,
+      [HEALTH_OK] = LOG_INFO,
+      [HEALTH_DEGRADED] = LOG_WARNING,
+      [HEALTH_FAILED] = LOG_ERR,
+  };
+  plugin_log(priorities[level], PLUGIN " plugin: %s", message);
+}
+
+static void notify(enum health level, const char *subject, const char *message) {
+  static const int severities[HEALTH_COUNT] = {
+      [HEALTH_UNKNOWN] = NOTIF_WARNING,
+      [HEALTH_OK] = NOTIF_OKAY,
+      [HEALTH_DEGRADED] = NOTIF_WARNING,
+      [HEALTH_FAILED] = NOTIF_FAILURE,
+  };
+  notification_t notification = {
+      .severity = severities[level],
+      .time = cdtime(),
+      .plugin = PLUGIN,
+      .type = "health",
+      .type_instance = "overall",
+  };
+  TEXT_SET(notification.host, "%s", hostname_g);
+  TEXT_SET(notification.plugin_instance, "%s", subject);
+  TEXT_SET(notification.message, "%s", message);
+  plugin_dispatch_notification(&notification);
+}
+
+static void submit(void *context, const struct sample *sample) {
+  value_list_t *list = context;
+  value_t value = {.gauge = sample->value};
+  if (sample->is_counter) {
+    value.derive = (derive_t)sample->value;
+  }
+  list->values = &value;
+  TEXT_SET(list->plugin_instance, "%s", sample->subject);
+  TEXT_SET(list->type, "%s", sample->type);
+  TEXT_SET(list->type_instance, "%s", sample->instance);
+  plugin_dispatch_values(list);
+  list->values = NULL;
+}
+
+/* Never fails: collectd would back off from the very host that has something to report. */
+static int read_snapshot(void) {
+  value_list_t list = {.values_len = 1, .time = cdtime(), .plugin = PLUGIN};
+  monitor_read(monitor, &(struct sample_sink){&list, submit});
+  return 0;
+}
+
+static void *run_monitor(void *argument) {
+  monitor_run(argument);
+  return NULL;
+}
+
+/* A mistake is kept for init to report: an error here would stop the whole daemon. */
+static int configure(oconfig_item_t *block) {
+  for (const oconfig_item_t *item = block->children; item < block->children + block->children_num;
+       item++) {
+    bool is_config = strcasecmp(item->key, "Config") == 0;
+    char **path = is_config ? &config_path : &worker_path;
+    if (!is_config && strcasecmp(item->key, "Worker") != 0) {
+      TEXT_SET(block_error,
+               "unknown option \"%s\" in <Plugin " PLUGIN ">, which takes Config and Worker; "
+               "other settings go in the YAML file",
+               item->key);
+    } else if (cf_util_get_string(item, path) != 0) {
+      TEXT_SET(block_error, "%s in <Plugin " PLUGIN "> takes one path, in quotes", item->key);
+    }
+  }
+  return 0;
+}
+
+static int start(void) {
+  if (monitor) {
+    return 0;
+  }
+  char error[MESSAGE_SIZE];
+  TEXT_SET(error, "%s", block_error);
+  struct monitor_options options = {
+      .config = config_path,
+      .worker = worker_path ? worker_path : GPU_SELFTEST_WORKER_PATH,
+      .host_name = hostname_g,
+      .read_interval = CDTIME_T_TO_DOUBLE(plugin_get_interval()),
+      .outlet = {log_message, notify},
+  };
+  monitor = block_error[0] ? NULL : monitor_create(&options, error, sizeof error);
+  if (monitor && plugin_thread_create(&thread, run_monitor, monitor, PLUGIN) != 0) {
+    TEXT_SET(error, "cannot start a thread");
+    monitor_free(monitor);
+    monitor = NULL;
+  }
+  if (!monitor) {
+    TEXT_ADD(error, " (no GPU is being tested)");
+    log_message(HEALTH_FAILED, error);
+    notify(HEALTH_FAILED, "host", error);
+    return -1;
+  }
+  return 0;
+}
+
+static int stop(void) {
+  if (monitor) {
+    monitor_stop(monitor);
+    struct timespec deadline = clock_timespec(clock_wall() + SHUTDOWN_PATIENCE);
+    if (pthread_timedjoin_np(thread, NULL, &deadline) != 0) {
+      log_message(HEALTH_DEGRADED, "shutting down without waiting for the monitor's thread");
+      return 0;
+    }
+    monitor_free(monitor);
+    monitor = NULL;
+  }
+  free(config_path);
+  free(worker_path);
+  config_path = worker_path = NULL;
+  return 0;
+}
+
+void module_register(void) {
+  plugin_register_complex_config(PLUGIN, configure);
+  plugin_register_init(PLUGIN, start);
+  plugin_register_read(PLUGIN, read_snapshot);
+  plugin_register_shutdown(PLUGIN, stop);
+}
