@@ -1,0 +1,19 @@
+bin_PROGRAMS += gpu-selftest
+gpu_selftest_LDADD = $(core_libs)
+gpu_selftest_SOURCES = \
+	plugin/cli/control.c \
+	plugin/cli/invocation.c \
+	plugin/cli/invocation.h \
+	plugin/cli/list.c \
+	plugin/cli/main.c \
+	plugin/cli/options.c \
+	plugin/cli/options.h \
+	plugin/cli/report.c \
+	plugin/cli/report.h \
+	plugin/cli/report_json.c \
+	plugin/cli/report_lines.c \
+	plugin/cli/report_text.c \
+	plugin/cli/run.c \
+	plugin/cli/soak.c \
+	plugin/cli/status.c \
+	plugin/cli/sweep.c

@@ -1,0 +1,113 @@
+#include "cli/invocation.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/clock.h"
+#include "core/config.h"
+
+static const double LOCK_PATIENCE = 10; /* seconds */
+
+bool invocation_interrupted(void) {
+  sigset_t pending;
+  sigpending(&pending);
+  return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM);
+}
+
+static bool should_stop(void *context) {
+  (void)context;
+  return invocation_interrupted();
+}
+
+/* Beside this program in a build tree, in ../libexec in a moved installation, or as installed. */
+static void find_worker(char *path, size_t size) {
+  char self[PATH_MAX] = "";
+  char *slash = readlink("/proc/self/exe", self, sizeof self - 1) > 0 ? strrchr(self, '/') : NULL;
+  static const char *const places[] = {"", "/../libexec"};
+  for (size_t i = 0; slash && i < sizeof places / sizeof *places; i++) {
+    text_set(path, size, "%.*s%s/gpu-selftest-worker", (int)(slash - self), self, places[i]);
+    if (access(path, X_OK) == 0) {
+      return;
+    }
+  }
+  text_set(path, size, "%s", GPU_SELFTEST_WORKER_PATH);
+}
+
+bool invocation_open(struct invocation *invocation) {
+  const struct options *options = &invocation->options;
+  struct settings *settings = &invocation->config.host;
+  char error[MESSAGE_SIZE];
+  if (!config_load(options->config, &invocation->config, error, sizeof error)) {
+    return complain("%s", error);
+  }
+  if (options->state_dir) {
+    TEXT_SET(settings->state_dir, "%s", options->state_dir);
+  }
+  if (options->worker) {
+    TEXT_SET(invocation->worker, "%s", options->worker);
+  } else {
+    find_worker(invocation->worker, sizeof invocation->worker);
+  }
+  /* The default directory is the plugin's to make: trying the command leaves nothing behind. */
+  bool chosen = strcmp(settings->state_dir, GPU_SELFTEST_STATE_DIR) != 0;
+  bool writable = access(settings->state_dir, W_OK) == 0 || (errno == ENOENT && chosen);
+  invocation->host = (struct host){
+      .config = &invocation->config,
+      .roster.config = &invocation->config,
+      .store = {settings->state_dir, writable, .create = chosen, .patience = LOCK_PATIENCE},
+      .supervisor = {invocation->worker, .keepsake = -1, .should_stop = should_stop},
+  };
+  return true;
+}
+
+void invocation_close(struct invocation *invocation) {
+  host_free(&invocation->host);
+  config_free(&invocation->config);
+}
+
+/* A user inside a job is shown only the job's GPUs, which says nothing about the others. */
+static void overlook_unlisted(struct host *host) {
+  for (size_t i = 0; host->inventory.status == INVENTORY_COMPLETE && i < host->roster.count; i++) {
+    struct card *card = host->roster.cards[i];
+    card->forgotten |= !card->listed && card->history.fault != FAULT_LOST;
+  }
+}
+
+static void warn_of_unmatched(const struct host *host) {
+  for (size_t i = 0; i < host->config->override_count; i++) {
+    const struct selector *match = &host->config->overrides[i].match;
+    if (roster_count_matches(&host->roster, match) == 0) {
+      complain("warning: match \"%s\" finds no GPU on this host", match->text);
+    }
+  }
+}
+
+bool invocation_survey(struct invocation *invocation) {
+  sigset_t stops;
+  sigemptyset(&stops);
+  sigaddset(&stops, SIGINT);
+  sigaddset(&stops, SIGTERM);
+  sigprocmask(SIG_BLOCK, &stops, NULL);
+
+  struct host *host = &invocation->host;
+  store_load(&host->store, &host->roster, clock_wall());
+  cycle_survey(host);
+  if (!host->store.writable) {
+    overlook_unlisted(host);
+  }
+  cycle_settle(host);
+  if (host->inventory.status != INVENTORY_COMPLETE) {
+    return true;
+  }
+  warn_of_unmatched(host);
+  const struct order *order = &invocation->options.order;
+  for (size_t i = 0; i < order->selector_count; i++) {
+    if (roster_count_matches(&host->roster, &order->selectors[i]) == 0) {
+      return complain("no GPU matches \"%s\"; `gpu-selftest list` shows them",
+                      order->selectors[i].text);
+    }
+  }
+  return true;
+}

@@ -1,0 +1,42 @@
+/* What every command starts from: its flags, the settings, and the host with its stored cards. */
+#ifndef CLI_INVOCATION_H
+#define CLI_INVOCATION_H
+
+#include <limits.h>
+
+#include "cli/options.h"
+
+/* As Nagios, NHC and Slurm scripts expect. */
+enum status { STATUS_OK, STATUS_DEGRADED, STATUS_FAILED, STATUS_UNKNOWN };
+
+struct invocation {
+  struct options options;
+  struct config config;
+  struct host host;
+  char worker[PATH_MAX];
+};
+
+/* Loads the settings. On failure it has said why. Either way, close it. */
+bool invocation_open(struct invocation *invocation);
+void invocation_close(struct invocation *invocation);
+
+/* Loads the stored cards and takes the inventory; from here on Ctrl-C stops workers in good order.
+ * False, having said why, if a --gpu names no card. */
+bool invocation_survey(struct invocation *invocation);
+
+/* Whether SIGINT or SIGTERM has come since invocation_survey. */
+bool invocation_interrupted(void);
+
+/* The commands. */
+enum status command_run(struct invocation *invocation);
+enum status command_list(struct invocation *invocation);
+enum status command_check_config(struct invocation *invocation);
+enum status command_sweep(struct invocation *invocation);
+enum status command_soak(struct invocation *invocation);
+enum status command_status(struct invocation *invocation);
+enum status command_clear(struct invocation *invocation);
+enum status command_drill(struct invocation *invocation);
+enum status command_pause(struct invocation *invocation);
+enum status command_resume(struct invocation *invocation);
+
+#endif

@@ -1,0 +1,106 @@
+/* `list` and `check-config`: what there is to test, and how. Neither changes anything. */
+#include "cli/report.h"
+#include "protocol/fields.h"
+
+static void print_properties(const struct finding *finding) {
+  const struct gpu_identity *gpu = &finding->card.history.gpu;
+  const bool *known = finding->exam.properties.known;
+  const double *value = finding->exam.properties.value;
+  if (known[PROPERTY_SMS]) {
+    printf("  compute    capability %.0f.%.0f, %.0f SMs at up to %.0f MHz\n",
+           value[PROPERTY_COMPUTE_MAJOR], value[PROPERTY_COMPUTE_MINOR], value[PROPERTY_SMS],
+           value[PROPERTY_SM_CLOCK_MAX] / 1e6);
+  }
+  if (known[PROPERTY_MEMORY_TOTAL]) {
+    printf("  memory     %s, %s free", spell_bytes(value[PROPERTY_MEMORY_TOTAL]).text,
+           spell_bytes(value[PROPERTY_MEMORY_FREE]).text);
+    if (known[PROPERTY_ECC_ENABLED]) {
+      printf(", ECC %s", value[PROPERTY_ECC_ENABLED] > 0 ? "on" : "off");
+    }
+    putchar('\n');
+  }
+  if (known[PROPERTY_PEAK]) {
+    printf("  bandwidth  %s at peak on a %.0f-bit bus, %s of L2\n",
+           spell_rate(value[PROPERTY_PEAK]).text, value[PROPERTY_BUS_WIDTH],
+           spell_bytes(value[PROPERTY_L2_SIZE]).text);
+  }
+  if (known[PROPERTY_PCIE_WIDTH_MAX]) {
+    printf("  link       up to PCIe %.0f x%.0f\n", value[PROPERTY_PCIE_GENERATION_MAX],
+           value[PROPERTY_PCIE_WIDTH_MAX]);
+  }
+  if (known[PROPERTY_TEMPERATURE] && known[PROPERTY_POWER]) {
+    printf("  now        %.0f C, %.0f W of %.0f W\n", value[PROPERTY_TEMPERATURE],
+           value[PROPERTY_POWER], value[PROPERTY_POWER_LIMIT]);
+  }
+  printf("  driver     %s%s%s\n", gpu->driver, gpu->vbios[0] ? ", VBIOS " : "", gpu->vbios);
+  if (!finding->card.settings.enabled) {
+    puts("  disabled in the configuration");
+  }
+  if (finding->exam.troubled || finding->exam.fault) {
+    printf("  %s\n", finding->exam.reason);
+  }
+}
+
+static void print_list(const struct report *report) {
+  for (size_t place = 0; place < report->count; place++) {
+    if (report->findings[place]) {
+      print_heading(&report->findings[place]->card.history.gpu);
+      print_properties(report->findings[place]);
+      putchar('\n');
+    }
+  }
+  puts("Probes:");
+  for (const struct probe_info *probe = probe_catalog; probe < probe_catalog + PROBE_COUNT;
+       probe++) {
+    printf("  %-13s %-11s %s\n", probe->name, probe_group_names[probe->group], probe->description);
+  }
+}
+
+static void print_list_json(const struct report *report) {
+  json_t *gpus = json_array();
+  for (size_t place = 0; place < report->count; place++) {
+    const struct finding *finding = report->findings[place];
+    if (finding) {
+      json_t *gpu = json_identity(&finding->card.history.gpu);
+      json_object_set_new(gpu, "enabled", json_boolean(finding->card.settings.enabled));
+      json_object_set_new(gpu, "properties", json_properties(&finding->exam.properties));
+      json_set_text(gpu, "reason",
+                    finding->exam.troubled || finding->exam.fault ? finding->exam.reason : "");
+      json_array_append_new(gpus, gpu);
+    }
+  }
+  json_t *probes = json_array();
+  for (const struct probe_info *probe = probe_catalog; probe < probe_catalog + PROBE_COUNT;
+       probe++) {
+    json_array_append_new(probes, json_pack("{ssssss}", "name", probe->name, "group",
+                                            probe_group_names[probe->group], "description",
+                                            probe->description));
+  }
+  print_json(json_pack("{soso}", "gpus", gpus, "probes", probes));
+}
+
+enum status command_list(struct invocation *invocation) {
+  const struct inventory *inventory = &invocation->host.inventory;
+  invocation->host.store.writable = false;
+  struct report report;
+  if (report_open(&report, invocation)) {
+    report_gather(&report, TASK_DESCRIBE);
+    (invocation->options.format == FORMAT_JSON ? print_list_json : print_list)(&report);
+    if (inventory->status != INVENTORY_COMPLETE || inventory->count == 0) {
+      complain("%s", inventory->reason[0] ? inventory->reason : "the driver lists no GPU");
+    }
+    report.status = inventory->status == INVENTORY_COMPLETE ? STATUS_OK : STATUS_UNKNOWN;
+  }
+  report_free(&report);
+  return report.status;
+}
+
+enum status command_check_config(struct invocation *invocation) {
+  struct host *host = &invocation->host;
+  config_print(stdout, &invocation->config);
+  if (host->config->override_count > 0) {
+    host->store.writable = false;
+    invocation_survey(invocation); /* warns of each match that finds no GPU */
+  }
+  return STATUS_OK;
+}

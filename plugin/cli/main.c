@@ -1,0 +1,137 @@
+/* gpu-selftest: the table of commands, their help, and dispatch. */
+#include <errno.h>
+#include <string.h>
+
+#include "cli/invocation.h"
+
+#define EVERY_COMMAND                                                                              \
+  (OPTION_BIT(CONFIG) | OPTION_BIT(STATE_DIR) | OPTION_BIT(WORKER) | OPTION_BIT(HELP) |            \
+   OPTION_BIT(VERSION))
+
+enum operand { NO_OPERAND, OPTIONAL_FILE, OPTIONAL_ID, REQUIRED_ID };
+
+static const char *const operand_names[] = {
+    [NO_OPERAND] = "", [OPTIONAL_FILE] = " [FILE]", [OPTIONAL_ID] = " [ID]", [REQUIRED_ID] = " ID"};
+
+static const struct command {
+  const char *name;
+  enum status (*run)(struct invocation *invocation);
+  enum operand operand;
+  unsigned options;
+  const char *help;
+} commands[] = {
+    {"run", command_run, NO_OPERAND,
+     OPTION_BIT(GPU) | OPTION_BIT(PROBE) | OPTION_BIT(SEED) | OPTION_BIT(BUFFER) |
+         OPTION_BIT(LIGHT) | OPTION_BIT(FORCE) | OPTION_BIT(FORMAT),
+     "test the GPUs now (the default)"},
+    {"list", command_list, NO_OPERAND, OPTION_BIT(GPU) | OPTION_BIT(FORMAT),
+     "show the GPUs with their properties, and the probes"},
+    {"check-config", command_check_config, OPTIONAL_FILE, 0,
+     "validate the settings and print them in full"},
+    {"sweep", command_sweep, NO_OPERAND, OPTION_BIT(GPU) | OPTION_BIT(SEED) | OPTION_BIT(FORCE),
+     "measure reduction throughput by size"},
+    {"soak", command_soak, NO_OPERAND,
+     OPTION_BIT(GPU) | OPTION_BIT(PROBE) | OPTION_BIT(SEED) | OPTION_BIT(DURATION) |
+         OPTION_BIT(FORCE) | OPTION_BIT(FORMAT),
+     "repeat the probes on a hot card, over most of its memory"},
+    {"status", command_status, OPTIONAL_ID, OPTION_BIT(FORMAT),
+     "show stored verdicts and evidence"},
+    {"clear", command_clear, REQUIRED_ID, OPTION_BIT(BASELINES),
+     "release a failure, or forget a card that was removed"},
+    {"pause", command_pause, NO_OPERAND, OPTION_BIT(FOR),
+     "hold the plugin off the GPUs; returns once no worker is left"},
+    {"resume", command_resume, NO_OPERAND, 0, "let the plugin test again"},
+    {"drill", command_drill, REQUIRED_ID, OPTION_BIT(SM),
+     "have the plugin's next cycle flip a real bit, to rehearse the alert"},
+    {0},
+};
+
+static void print_help(const struct command *command, bool overview) {
+  if (overview) {
+    puts("Usage: gpu-selftest [COMMAND] [OPTION]...\n"
+         "Gives NVIDIA GPUs a known-answer exam.\n\nCommands:");
+    for (const struct command *each = commands; each->name; each++) {
+      printf("  %s%-*s %s\n", each->name, 19 - (int)strlen(each->name),
+             operand_names[each->operand], each->help);
+    }
+    puts("\nOptions of run; `gpu-selftest COMMAND --help` shows another command's:");
+  } else {
+    printf("Usage: gpu-selftest %s%s [OPTION]...\n  %s\n\nOptions:\n", command->name,
+           operand_names[command->operand], command->help);
+  }
+  options_print_help(stdout, command->options | EVERY_COMMAND);
+  puts("\nExit status: 0 ok, 1 degraded, 2 failed, 3 not verified or a usage or configuration "
+       "error.");
+}
+
+static const struct command *find_command(const char *name) {
+  struct suggestion suggestion = {.typed = name};
+  for (const struct command *command = commands; command->name; command++) {
+    if (strcmp(command->name, name) == 0) {
+      return command;
+    }
+    suggestion_offer(&suggestion, command->name);
+  }
+  if (suggestion.best) {
+    complain("unknown command \"%s\"; did you mean \"%s\"?", name, suggestion.best);
+  } else {
+    complain("unknown command \"%s\"; `gpu-selftest --help` shows them", name);
+  }
+  return NULL;
+}
+
+static bool take_arguments(const struct command *command, struct options *options) {
+  unsigned foreign = options->given & ~(command->options | EVERY_COMMAND);
+  if (foreign) {
+    return complain("%s takes no --%s", command->name, option_name(__builtin_ctz(foreign)));
+  }
+  if (options->format == FORMAT_LINES && command->run != command_run) {
+    return complain("--format lines is for run; %s takes text or json", command->name);
+  }
+  int most = command->operand == NO_OPERAND ? 1 : 2;
+  if (options->operand_count > most) {
+    return complain("%s does not take \"%s\"", command->name, options->operands[most]);
+  }
+  if (options->operand_count < 2) {
+    return command->operand != REQUIRED_ID ||
+           complain("%s needs a GPU: its UUID, PCI address, index or a name glob", command->name);
+  }
+  if (command->operand == OPTIONAL_FILE) {
+    options->config = options->operands[1];
+    return true;
+  }
+  return options_add_gpu(options, options->operands[1]);
+}
+
+static enum status dispatch(struct invocation *invocation) {
+  struct options *options = &invocation->options;
+  const struct command *command =
+      find_command(options->operand_count ? options->operands[0] : "run");
+  if (!command) {
+    return STATUS_UNKNOWN;
+  }
+  if (options->given & OPTION_BIT(HELP)) {
+    print_help(command, options->operand_count == 0);
+    return STATUS_OK;
+  }
+  if (options->given & OPTION_BIT(VERSION)) {
+    puts("gpu-selftest " GPU_SELFTEST_VERSION);
+    return STATUS_OK;
+  }
+  if (!take_arguments(command, options) || !invocation_open(invocation)) {
+    return STATUS_UNKNOWN;
+  }
+  return command->run(invocation);
+}
+
+int main(int argc, char **argv) {
+  struct invocation invocation = {0};
+  enum status status =
+      options_parse(argc, argv, &invocation.options) ? dispatch(&invocation) : STATUS_UNKNOWN;
+  invocation_close(&invocation);
+  if (fflush(stdout) != 0 || ferror(stdout)) {
+    complain("cannot write the output: %s", strerror(errno));
+    return status == STATUS_OK ? STATUS_UNKNOWN : (int)status;
+  }
+  return (int)status;
+}

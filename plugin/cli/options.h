@@ -1,0 +1,59 @@
+/* The flags of all commands, from one table that drives parsing and help. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include <stdio.h>
+
+#include "core/cycle.h"
+
+enum option_id {
+  OPTION_GPU,
+  OPTION_PROBE,
+  OPTION_SEED,
+  OPTION_BUFFER,
+  OPTION_LIGHT,
+  OPTION_DURATION,
+  OPTION_FORCE,
+  OPTION_FOR,
+  OPTION_SM,
+  OPTION_BASELINES,
+  OPTION_FORMAT,
+  OPTION_CONFIG,
+  OPTION_STATE_DIR,
+  OPTION_WORKER,
+  OPTION_HELP,
+  OPTION_VERSION,
+  OPTION_COUNT,
+};
+
+#define OPTION_BIT(name) (1U << OPTION_##name)
+
+enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_LINES, FORMAT_COUNT };
+
+enum { SELECTORS_MAX = 64 };
+
+struct options {
+  unsigned given;
+  struct order order; /* its selectors are the ones below */
+  struct selector selectors[SELECTORS_MAX];
+  enum format format;
+  double pause_for;
+  double sm;
+  const char *config;
+  const char *state_dir;
+  const char *worker;
+  char **operands; /* the command first, if there is one */
+  int operand_count;
+};
+
+/* On failure it has said why on standard error. */
+bool options_parse(int argc, char **argv, struct options *options);
+bool options_add_gpu(struct options *options, const char *text);
+
+const char *option_name(enum option_id option);
+void options_print_help(FILE *stream, unsigned which);
+
+/* Prints "gpu-selftest: ..." and a newline on standard error. Returns false. */
+bool complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#endif

@@ -1,0 +1,114 @@
+#include "cli/report.h"
+
+#include <stdlib.h>
+
+#include "core/clock.h"
+
+bool report_open(struct report *report, struct invocation *invocation) {
+  *report = (struct report){.invocation = invocation, .status = STATUS_UNKNOWN};
+  if (!invocation_survey(invocation)) {
+    return false;
+  }
+  report->findings = calloc(invocation->host.roster.count + 1, sizeof(struct finding *));
+  report->count = report->findings ? invocation->host.roster.count : 0;
+  return report->findings || complain("out of memory");
+}
+
+static void on_record(void *context, const struct card *card, const struct exam *exam,
+                      const struct record *record) {
+  const struct report *report = context;
+  if (report->on_record) {
+    report->on_record(report->context, card, exam, record);
+  }
+}
+
+static void on_exam(void *context, size_t place, const struct exam *exam) {
+  struct report *report = context;
+  struct finding *finding = report->findings[place];
+  if (finding && finding->exam.attempt == ATTEMPT_FAILED) {
+    return;
+  }
+  finding = report->findings[place] = finding ? finding : malloc(sizeof *finding);
+  if (!finding) {
+    TEXT_SET(report->reason, "out of memory");
+    return;
+  }
+  finding->card = *report->invocation->host.roster.cards[place];
+  finding->exam = *exam;
+  /* A drill is for the pager; a health check that saw it would drain the node. */
+  finding->card.history.drill.until = 0;
+  finding->card.settings.probes |= exam->reported;
+
+  struct verdict verdict = verdict_of(&finding->card, clock_wall());
+  finding->reason[0] = '\0';
+  if (!verdict.conditions && exam->attempt == ATTEMPT_NONE) {
+    TEXT_SET(finding->reason, "%s", exam->reason);
+  } else {
+    verdict_describe(finding->reason, sizeof finding->reason, &finding->card, verdict);
+  }
+  /* An earlier pass does not vouch for this run. */
+  bool vouched = verdict.conditions || exam->attempt == ATTEMPT_PASSED;
+  finding->health = vouched ? verdict.health : HEALTH_UNKNOWN;
+}
+
+void report_gather(struct report *report, enum task task) {
+  struct order *order = &report->invocation->options.order;
+  order->task = task;
+  cycle_examine(&report->invocation->host, order,
+                &(struct cycle_listener){report, on_record, on_exam});
+}
+
+enum status status_of(const size_t cards_by_health[HEALTH_COUNT], bool verified) {
+  if (cards_by_health[HEALTH_FAILED]) {
+    return STATUS_FAILED;
+  }
+  if (cards_by_health[HEALTH_DEGRADED]) {
+    return STATUS_DEGRADED;
+  }
+  return verified && cards_by_health[HEALTH_OK] ? STATUS_OK : STATUS_UNKNOWN;
+}
+
+void report_conclude(struct report *report) {
+  const struct host *host = &report->invocation->host;
+  bool whole_host = report->invocation->options.order.selector_count == 0;
+  size_t cards_by_health[HEALTH_COUNT] = {0};
+  cards_by_health[HEALTH_FAILED] = whole_host && host_has_nameless_failure(host);
+  const char *excuse = NULL;
+  bool errors = false;
+  bool passes = false;
+  for (size_t place = 0; place < report->count; place++) {
+    const struct finding *finding = report->findings[place];
+    if (finding) {
+      bool error = finding->exam.attempt == ATTEMPT_ERROR;
+      cards_by_health[finding->health]++;
+      excuse = error || !excuse ? finding->reason : excuse;
+      errors |= error;
+      passes |= finding->health != HEALTH_UNKNOWN;
+    }
+  }
+
+  if (invocation_interrupted()) {
+    TEXT_SET(report->reason, "interrupted");
+  } else if (host->inventory.status != INVENTORY_COMPLETE && (whole_host || !passes)) {
+    TEXT_SET(report->reason, "%s", host->inventory.reason);
+  } else if (!excuse) {
+    TEXT_SET(report->reason, "the driver lists no GPU");
+  } else if (errors || !passes) {
+    TEXT_SET(report->reason, "%s: %s",
+             passes ? "not every GPU was verified" : "nothing was verified", excuse);
+  }
+  report->status = status_of(cards_by_health, !report->reason[0]);
+  if (report->reason[0]) {
+    complain("%s", report->reason);
+  }
+  if (host->store.problem[0]) {
+    complain("warning: %s", host->store.problem);
+  }
+}
+
+void report_free(struct report *report) {
+  for (size_t place = 0; place < report->count; place++) {
+    free(report->findings[place]);
+  }
+  free(report->findings);
+}

@@ -1,0 +1,61 @@
+/* What a command found on each card, gathered so that it can be printed in order and in any format.
+ */
+#ifndef CLI_REPORT_H
+#define CLI_REPORT_H
+
+#include <jansson.h>
+
+#include "cli/invocation.h"
+#include "core/verdict.h"
+
+struct finding {
+  struct card card;
+  struct exam exam;
+  enum health health;
+  char reason[MESSAGE_SIZE];
+};
+
+struct report {
+  struct invocation *invocation;
+  struct finding **findings; /* by place on the roster; NULL for a card that was left out */
+  size_t count;
+  /* Optional: follows the records as they arrive. */
+  void (*on_record)(void *context, const struct card *card, const struct exam *exam,
+                    const struct record *record);
+  void *context;
+
+  /* Set by report_conclude. */
+  enum status status;
+  char reason[MESSAGE_SIZE]; /* what went wrong beyond any one card */
+};
+
+/* Surveys the host. On failure it has said why. Either way, free the report. */
+bool report_open(struct report *report, struct invocation *invocation);
+
+/* Runs the task on the chosen cards. Run again, it replaces all findings but failed ones. */
+void report_gather(struct report *report, enum task task);
+
+/* Decides the exit status, and says on standard error what kept cards from being verified. */
+void report_conclude(struct report *report);
+
+void report_free(struct report *report);
+
+/* Any failure decides, then anything degraded; `verified` says that the rest passed. */
+enum status status_of(const size_t cards_by_health[HEALTH_COUNT], bool verified);
+
+void report_print_text(const struct report *report);
+void report_print_lines(const struct report *report);
+void report_print_json(const struct report *report);
+
+/* Pieces that other commands print too. */
+void print_heading(const struct gpu_identity *gpu);
+void print_evidence(const char *uuid, const struct evidence *evidence);
+void print_verdict(enum health health, const char *reason);
+void print_summary(const struct report *report);
+json_t *json_identity(const struct gpu_identity *gpu);
+json_t *json_result(const char *uuid, const struct evidence *evidence);
+json_t *json_latch(const struct history *history);
+void json_set_text(json_t *object, const char *key, const char *text); /* unless it is empty */
+void print_json(json_t *json);                                         /* and releases it */
+
+#endif

@@ -1,0 +1,167 @@
+/* A report for programs. A field that does not apply is left out. */
+#include <inttypes.h>
+
+#include "cli/report.h"
+#include "protocol/fields.h"
+
+void json_set_text(json_t *object, const char *key, const char *text) {
+  if (text[0]) {
+    json_object_set_new(object, key, json_text(text));
+  }
+}
+
+static void set_figure(json_t *object, const char *key, double value) {
+  if (value > 0) {
+    json_object_set_new(object, key, json_real(value));
+  }
+}
+
+static void set_count(json_t *object, const char *key, uint64_t value) {
+  if (value) {
+    json_object_set_new(object, key, json_integer((json_int_t)value));
+  }
+}
+
+void print_json(json_t *json) {
+  json_dumpf(json, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+  putchar('\n');
+  json_decref(json);
+}
+
+json_t *json_identity(const struct gpu_identity *gpu) {
+  json_t *object = json_pack("{soso}", "uuid", json_text(gpu->uuid), "name", json_text(gpu->name));
+  if (gpu->pci[0]) {
+    json_object_set_new(object, "index", json_integer(gpu->index));
+  }
+  json_set_text(object, "pci", gpu->pci);
+  json_set_text(object, "parent_uuid", gpu->parent_uuid);
+  json_set_text(object, "driver", gpu->driver);
+  json_set_text(object, "vbios", gpu->vbios);
+  return object;
+}
+
+static json_t *json_evidence(const char *uuid, const struct evidence *evidence) {
+  const struct result *result = &evidence->result;
+  char bits[VALUE_SIZE];
+  char replay[MESSAGE_SIZE] = "";
+  TEXT_SET(bits, "0x%" PRIx64, result->differing_bits);
+  evidence_replay(replay, sizeof replay, uuid, evidence);
+  json_t *object = json_pack("{sssbss}", "differing_bits", bits, "repeatable", result->repeatable,
+                             "replay", replay);
+  json_set_text(object, "case", result->case_name);
+  if (result->has_offset) {
+    json_object_set_new(object, "offset", json_integer((json_int_t)result->offset));
+  }
+  set_figure(object, "temperature", result->temperature);
+  set_figure(object, "sm_clock", result->sm_clock);
+  set_figure(object, "memory_clock", result->memory_clock);
+  set_figure(object, "time", evidence->time);
+  return object;
+}
+
+static json_t *json_parts(const struct result *result) {
+  json_t *parts = json_array();
+  for (const struct part *part = result->parts; part < result->parts + result->part_count; part++) {
+    json_t *object =
+        json_pack("{soss}", "name", json_text(part->name), "outcome", outcome_names[part->outcome]);
+    set_figure(object, "operations_per_second", part->operations_per_second);
+    json_array_append_new(parts, object);
+  }
+  return parts;
+}
+
+json_t *json_result(const char *uuid, const struct evidence *evidence) {
+  const struct result *result = &evidence->result;
+  json_t *object = json_pack("{ssss}", "name", probe_catalog[result->probe].name, "outcome",
+                             outcome_names[result->outcome]);
+  json_set_text(object, "reason", result->text);
+  set_figure(object, "seconds", result->seconds);
+  set_figure(object, "bytes_per_second", result->bytes_per_second);
+  set_figure(object, "operations_per_second", result->operations_per_second);
+  set_figure(object, "peak_bytes_per_second", result->peak_bytes_per_second);
+  set_figure(object, "launch_seconds", result->launch_seconds);
+  set_count(object, "elements", result->elements);
+  json_set_text(object, "expected", result->expected);
+  json_set_text(object, "got", result->got);
+  bool completed = result->outcome == OUTCOME_PASS || result->outcome == OUTCOME_WRONG;
+  if (completed) {
+    json_object_set_new(object, "seed", json_integer((json_int_t)result->seed));
+  }
+  if (sm_set_count(&result->bad_sms) ||
+      (completed && probe_catalog[result->probe].group == GROUP_SM)) {
+    json_object_set_new(object, "bad_sms", json_sms(&result->bad_sms));
+  }
+  if (sm_set_count(&result->slow_sms)) {
+    json_object_set_new(object, "slow_sms", json_sms(&result->slow_sms));
+  }
+  set_count(object, "sms_seen", sm_set_count(&result->seen_sms));
+  if (result->part_count) {
+    json_object_set_new(object, "parts", json_parts(result));
+  }
+  if (result->outcome == OUTCOME_WRONG) {
+    json_object_set_new(object, "evidence", json_evidence(uuid, evidence));
+  }
+  return object;
+}
+
+json_t *json_latch(const struct history *history) {
+  const struct latch *latch = &history->latch;
+  if (!latch_count(latch)) {
+    return NULL;
+  }
+  json_t *results = json_array();
+  for (size_t i = 0; i < latch_count(latch); i++) {
+    json_array_append_new(results, json_result(history->gpu.uuid, &latch->evidence[i]));
+  }
+  return json_pack("{sIsfsoso}", "wrong_results", (json_int_t)latch->wrong_results, "latest",
+                   latch->latest, "bad_sms", json_sms(&latch->bad_sms), "probes", results);
+}
+
+static json_t *json_probes(const struct finding *finding, bool with_runs) {
+  const struct exam *exam = &finding->exam;
+  json_t *probes = json_array();
+  for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
+    if (exam->reported & PROBE_BIT(probe)) {
+      json_t *object = json_result(finding->card.history.gpu.uuid,
+                                   &(struct evidence){0, exam->plan, exam->results[probe]});
+      set_count(object, "runs", with_runs ? exam->completed[probe] : 0);
+      set_count(object, "wrong_runs", with_runs ? exam->wrong[probe] : 0);
+      json_array_append_new(probes, object);
+    }
+  }
+  return probes;
+}
+
+static json_t *json_finding(const struct finding *finding, enum task task) {
+  const struct exam *exam = &finding->exam;
+  json_t *object = json_identity(&finding->card.history.gpu);
+  json_set_text(object, "health", health_names[finding->health]);
+  json_set_text(object, "reason", finding->reason);
+  set_figure(object, "seconds", exam->seconds);
+  if (exam->planned) {
+    json_object_set_new(object, "plan",
+                        json_pack("{sbsbsI}", "busy", exam->plan.busy, "light", exam->plan.light,
+                                  "buffer", (json_int_t)exam->plan.buffer));
+  }
+  struct sm_set seen;
+  set_figure(object, "sm_coverage", exam_coverage(exam, &seen));
+  set_count(object, "rounds", exam->progress.rounds);
+  set_count(object, "memory_covered", exam->progress.memory_bytes);
+  json_object_set_new(object, "properties", json_properties(&exam->properties));
+  json_object_set_new(object, "probes", json_probes(finding, task == TASK_SOAK));
+  json_object_set_new(object, "latched", json_latch(&finding->card.history));
+  return object;
+}
+
+void report_print_json(const struct report *report) {
+  json_t *gpus = json_array();
+  for (size_t place = 0; place < report->count; place++) {
+    if (report->findings[place]) {
+      json_array_append_new(
+          gpus, json_finding(report->findings[place], report->invocation->options.order.task));
+    }
+  }
+  json_t *object = json_pack("{so}", "gpus", gpus);
+  json_set_text(object, "reason", report->reason);
+  print_json(object);
+}

@@ -1,0 +1,138 @@
+/* A report for people. */
+#include "cli/report.h"
+
+enum { SMS_PER_ROW = 48, SMS_PER_GROUP = 8 };
+
+void print_heading(const struct gpu_identity *gpu) {
+  if (gpu->pci[0]) {
+    printf("GPU %d: %s  %s  %s\n", gpu->index, gpu->name, gpu->uuid, gpu->pci);
+  } else {
+    puts(gpu->uuid);
+  }
+}
+
+void print_verdict(enum health health, const char *reason) {
+  printf("  health: %s%s%s\n", health_names[health], reason[0] ? " - " : "", reason);
+}
+
+void print_evidence(const char *uuid, const struct evidence *evidence) {
+  char brief[MESSAGE_SIZE] = "";
+  char detail[MESSAGE_SIZE] = "";
+  char replay[MESSAGE_SIZE] = "";
+  evidence_brief(brief, sizeof brief, &evidence->result);
+  evidence_detail(detail, sizeof detail, &evidence->result);
+  evidence_replay(replay, sizeof replay, uuid, evidence);
+  printf("    %s\n    %s\n    replay: %s\n", brief, detail, replay);
+}
+
+static void print_operations(double per_second) {
+  bool tera = per_second >= 1e12;
+  printf("%6.1f %cop/s", per_second / (tera ? 1e12 : 1e9), tera ? 'T' : 'G');
+}
+
+static void print_parts(const struct result *result) {
+  for (const struct part *part = result->parts; part < result->parts + result->part_count; part++) {
+    if (part->operations_per_second > 0) {
+      printf("    %-16s %-24s", part->name, outcome_names[part->outcome]);
+      print_operations(part->operations_per_second);
+      putchar('\n');
+    } else {
+      printf("    %-16s %s\n", part->name, outcome_names[part->outcome]);
+    }
+  }
+}
+
+static void print_probe(const struct finding *finding, const struct result *result) {
+  printf("  %-18s ", probe_catalog[result->probe].name);
+  if (!finding->exam.completed[result->probe] || result->outcome == OUTCOME_ERROR) {
+    printf("%-11s %s\n", outcome_names[result->outcome], result->text);
+    return;
+  }
+  printf("%-11s %7.1f ms", outcome_names[result->outcome], 1e3 * result->seconds);
+  if (result->bytes_per_second > 0) {
+    printf("  %11s", spell_rate(result->bytes_per_second).text);
+    if (result->peak_bytes_per_second > 0) {
+      printf("  %3.0f%% of peak", 100 * result->bytes_per_second / result->peak_bytes_per_second);
+    }
+  } else if (result->operations_per_second > 0) {
+    printf("  ");
+    print_operations(result->operations_per_second);
+  }
+  putchar('\n');
+  print_parts(result);
+  if (result->outcome == OUTCOME_WRONG) {
+    print_evidence(finding->card.history.gpu.uuid,
+                   &(struct evidence){0, finding->exam.plan, *result});
+  }
+}
+
+static void print_sm_map(const struct exam *exam) {
+  struct sm_set seen;
+  struct sm_set bad = {0};
+  struct sm_set slow = {0};
+  double coverage = exam_coverage(exam, &seen);
+  for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
+    sm_set_unite(&bad, &exam->results[probe].bad_sms);
+    sm_set_unite(&slow, &exam->results[probe].slow_sms);
+  }
+  unsigned end = SM_ID_LIMIT;
+  while (end > 0 && !sm_set_has(&seen, end - 1) && !sm_set_has(&bad, end - 1)) {
+    end--;
+  }
+  if (coverage < 0) {
+    return;
+  }
+  printf("  SMs: %u of %.0f screened (. right, X wrong, s slow, - no such id seen)",
+         sm_set_count(&seen), exam->properties.value[PROPERTY_SMS]);
+  for (unsigned sm = 0; sm < end; sm++) {
+    if (sm % SMS_PER_ROW == 0) {
+      printf("\n    %4u ", sm);
+    }
+    char mark = sm_set_has(&seen, sm) ? '.' : '-';
+    mark = sm_set_has(&slow, sm) ? 's' : mark;
+    printf("%s%c", sm % SMS_PER_GROUP ? "" : " ", sm_set_has(&bad, sm) ? 'X' : mark);
+  }
+  putchar('\n');
+}
+
+static void print_finding(const struct finding *finding) {
+  const struct exam *exam = &finding->exam;
+  print_heading(&finding->card.history.gpu);
+  if (exam->planned && (exam->plan.busy || exam->plan.light)) {
+    printf("  %s cycle%s\n", exam->plan.light ? "light" : "full",
+           exam->plan.busy ? " beside a job" : "");
+  }
+  for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
+    const struct result *result = &exam->results[probe];
+    /* When the whole exam was cut short, the verdict says why once. */
+    bool worth_a_line = result->outcome != OUTCOME_SKIPPED || exam->attempt == ATTEMPT_PASSED;
+    if (exam->reported & PROBE_BIT(probe) && worth_a_line) {
+      print_probe(finding, result);
+    }
+  }
+  print_sm_map(exam);
+  print_verdict(finding->health, finding->reason);
+  putchar('\n');
+}
+
+void print_summary(const struct report *report) {
+  static const char *const words[] = {"OK", "DEGRADED", "FAILED", "NOT VERIFIED"};
+  size_t cards_by_health[HEALTH_COUNT] = {0};
+  for (size_t place = 0; place < report->count; place++) {
+    if (report->findings[place]) {
+      cards_by_health[report->findings[place]->health]++;
+    }
+  }
+  printf("%s: %zu ok, %zu degraded, %zu failed, %zu not verified\n", words[report->status],
+         cards_by_health[HEALTH_OK], cards_by_health[HEALTH_DEGRADED],
+         cards_by_health[HEALTH_FAILED], cards_by_health[HEALTH_UNKNOWN]);
+}
+
+void report_print_text(const struct report *report) {
+  for (size_t place = 0; place < report->count; place++) {
+    if (report->findings[place]) {
+      print_finding(report->findings[place]);
+    }
+  }
+  print_summary(report);
+}

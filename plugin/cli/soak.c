@@ -1,0 +1,116 @@
+/* `soak`: the probes over and over on a drained node, with progress and a summary. */
+#include <inttypes.h>
+#include <math.h>
+#include <unistd.h>
+
+#include "cli/report.h"
+#include "core/clock.h"
+
+enum { BAR_WIDTH = 24 };
+
+/* Over all cards. */
+struct meter {
+  double started;
+  double duration;
+  double next_draw;
+  bool terminal; /* redraw one line; otherwise write a line for each tenth */
+  bool drawn;
+  uint64_t runs;
+  uint64_t wrong;
+  double hottest;
+};
+
+static void draw(struct meter *meter) {
+  double now = clock_steady();
+  if (now < meter->next_draw) {
+    return;
+  }
+  meter->next_draw = now + (meter->terminal ? 0.2 : meter->duration / 10);
+  meter->drawn = true;
+  double share = fmin((now - meter->started) / meter->duration, 1);
+  char bar[BAR_WIDTH + 1] = "";
+  for (int cell = 0; cell < BAR_WIDTH; cell++) {
+    bar[cell] = cell < round(share * BAR_WIDTH) ? '#' : '.';
+  }
+  fprintf(stderr, "%s[%s] %3.0f%%  %" PRIu64 " runs, %" PRIu64 " wrong",
+          meter->terminal ? "\r" : "", bar, 100 * share, meter->runs, meter->wrong);
+  if (meter->hottest > 0) {
+    fprintf(stderr, ", up to %.0f C", meter->hottest);
+  }
+  fputs(meter->terminal ? "\033[K" : "\n", stderr);
+}
+
+static void follow(void *context, const struct card *card, const struct exam *exam,
+                   const struct record *record) {
+  (void)card;
+  (void)exam;
+  struct meter *meter = context;
+  if (record->kind == RECORD_RESULT) {
+    enum outcome outcome = record->result.outcome;
+    meter->runs += outcome == OUTCOME_PASS || outcome == OUTCOME_WRONG;
+    meter->wrong += outcome == OUTCOME_WRONG;
+    draw(meter);
+  } else if (record->kind == RECORD_PROGRESS) {
+    meter->hottest = fmax(meter->hottest, record->progress.temperature);
+  }
+}
+
+static void print_finding(const struct finding *finding) {
+  const struct exam *exam = &finding->exam;
+  const struct progress *progress = &exam->progress;
+  print_heading(&finding->card.history.gpu);
+  if (progress->rounds) {
+    printf("  %" PRIu64 " rounds in %.1f s over %s of memory; %.0f C and %.0f W at the end\n",
+           progress->rounds, exam->seconds, spell_bytes((double)progress->memory_bytes).text,
+           progress->temperature, progress->power);
+  }
+  for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
+    if (exam->completed[probe]) {
+      printf("  %-13s %8" PRIu64 " runs %8" PRIu64 " wrong\n", probe_catalog[probe].name,
+             exam->completed[probe], exam->wrong[probe]);
+    }
+    if (exam->wrong[probe]) {
+      print_evidence(finding->card.history.gpu.uuid,
+                     &(struct evidence){0, exam->plan, exam->results[probe]});
+    }
+  }
+  print_verdict(finding->health, finding->reason);
+  if (exam->attempt == ATTEMPT_SKIPPED && exam->plan.busy) {
+    puts("  a soak is for a drained card; --force runs it beside the job");
+  }
+  putchar('\n');
+}
+
+static void print_soak(const struct report *report) {
+  for (size_t place = 0; place < report->count; place++) {
+    if (report->findings[place]) {
+      print_finding(report->findings[place]);
+    }
+  }
+  print_summary(report);
+}
+
+enum status command_soak(struct invocation *invocation) {
+  const struct options *options = &invocation->options;
+  if (!(options->given & OPTION_BIT(DURATION))) {
+    complain("soak needs --duration, such as --duration 10m");
+    return STATUS_UNKNOWN;
+  }
+  struct report report;
+  if (report_open(&report, invocation)) {
+    struct meter meter = {clock_steady(), options->order.duration,
+                          .terminal = isatty(STDERR_FILENO)};
+    report.on_record = follow;
+    report.context = &meter;
+    report_gather(&report, TASK_SOAK);
+    if (meter.drawn) {
+      meter.next_draw = 0;
+      draw(&meter);
+      fputs(meter.terminal ? "\n" : "", stderr);
+    }
+    report_conclude(&report);
+    (options->format == FORMAT_JSON ? report_print_json : print_soak)(&report);
+  }
+  report_free(&report);
+  return report.status;
+}
