@@ -1,0 +1,1 @@
+EXTRA_DIST += tests/integration/harness.py tests/integration/collectd.supp

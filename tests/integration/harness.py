@@ -1,0 +1,245 @@
+"""Runs the built programs against simulated GPUs, with a real collectd on a private configuration.
+
+    machine = Machine(tmp_path, "ok,wrong", interval="1s", probes=["sm_int"])
+    with Collectd(machine) as collectd:
+        collectd.wait_for(machine.uuid(1), {"health-overall": 2})
+        assert machine.cli("clear", "1").returncode == 0
+"""
+
+import json
+import os
+import re
+import secrets
+import shutil
+import signal
+import subprocess
+import time
+from collections import namedtuple
+from pathlib import Path
+
+BUILD = Path(os.environ.get("GPU_SELFTEST_BUILD", Path(__file__).parents[2] / "build")).resolve()
+CLI = BUILD / "gpu-selftest"
+WORKER = BUILD / "gpu-selftest-worker"
+COLLECTD = shutil.which("collectd", path=f"{os.environ['PATH']}:/usr/sbin")
+PRELOAD = os.environ.get("GPU_SELFTEST_PRELOAD", "")
+
+# Seconds. Only a failing test waits this long.
+PATIENCE = 90
+
+Notification = namedtuple("Notification", "severity subject message")
+
+NOTIFICATION = re.compile(
+    r"Notification: severity = (\w+),.*? plugin_instance = ([^,]+),.*? message = (.*)"
+)
+PUTVAL = re.compile(r'PUTVAL "?[^/]+/gpu_selftest-([^/]+)/(.+?)"? interval=\S+ ([\d.]+):(\S+)')
+
+
+def wait_until(condition, what="a condition", patience=PATIENCE):
+    """Returns the first true value of condition()."""
+    deadline = time.monotonic() + patience
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.05)
+    return value
+
+
+class Machine:
+    """A host with simulated GPUs, its own settings and its own state directory."""
+
+    def __init__(self, directory, spec, **settings):
+        self.directory = Path(directory)
+        self.directory.mkdir(parents=True, exist_ok=True)
+        self.config = self.directory / "gpu_selftest.yaml"
+        self.state_dir = self.directory / "state"
+        self.worker = WORKER
+        # Workers lock a card by its UUID across the whole system, and this goes into the UUIDs.
+        self.number = secrets.randbits(31)
+        self.environment = os.environ | {
+            "LD_LIBRARY_PATH": str(BUILD / "sim"),
+            "GPU_SIM_FILE": str(self.directory / "spec"),
+            "GPU_SIM_HOST": str(self.number),
+        }
+        self.environment.pop("GPU_SIM", None)
+        self.set_spec(spec)
+        self.configure(**settings)
+
+    def set_spec(self, spec):
+        """Changes the GPUs for every worker that starts from now on."""
+        draft = self.directory / "spec.new"
+        draft.write_text(spec)
+        draft.replace(self.directory / "spec")
+
+    def configure(self, **settings):
+        self.config.write_text(json.dumps({"state_dir": str(self.state_dir)} | settings))
+
+    def uuid(self, position):
+        return f"GPU-{self.number:08x}-0000-4000-8000-{position:012x}"
+
+    def command(self, *arguments):
+        return [CLI, "--config", self.config, "--worker", self.worker, *map(str, arguments)]
+
+    def cli(self, *arguments, **options):
+        return subprocess.run(
+            self.command(*arguments),
+            env=self.environment,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE,
+            check=False,
+            **options,
+        )
+
+    def json(self, *arguments):
+        """The command's exit status and its list of GPUs."""
+        done = self.cli(*arguments, "--format", "json")
+        assert done.stdout, done.stderr
+        return done.returncode, json.loads(done.stdout)["gpus"]
+
+    def workers(self):
+        """The pids of this machine's live workers."""
+        mark = f"GPU_SIM_HOST={self.number}\0".encode()
+        found = []
+        for process in Path("/proc").glob("[0-9]*"):
+            try:
+                is_worker = b'{"task":' in (process / "cmdline").read_bytes()
+                if is_worker and mark in (process / "environ").read_bytes():
+                    found.append(int(process.name))
+            except OSError:
+                continue
+        return found
+
+
+class Collectd:
+    """A collectd in the foreground with the plugin loaded; a context manager.
+
+    `extra` is more configuration, `block` replaces the plugin's own, and `values=False` leaves out
+    the writer that reads() and wait_for() depend on.
+    """
+
+    def __init__(self, machine, extra="", *, block=None, interval=0.25, name="node", values=True):
+        self.machine = machine
+        self.process = None
+        self.log_path = machine.directory / "collectd.log"
+        self.output_path = machine.directory / "collectd.out"
+        self.config = machine.directory / "collectd.conf"
+        if block is None:
+            block = f'Config "{machine.config}"\nWorker "{machine.worker}"'
+        writer = 'LoadPlugin csv\n<Plugin csv>\nDataDir "stderr"\n</Plugin>' if values else ""
+        self.config.write_text(f"""
+            Hostname "{name}"
+            FQDNLookup false
+            BaseDir "{machine.directory}"
+            PIDFile "{machine.directory}/collectd.pid"
+            TypesDB "/usr/share/collectd/types.db"
+            Interval {interval}
+            WriteThreads 1
+            LoadPlugin logfile
+            <Plugin logfile>
+              File "{self.log_path}"
+              PrintSeverity true
+            </Plugin>
+            {writer}
+            {extra}
+            PluginDir "{BUILD}"
+            LoadPlugin gpu_selftest
+            <Plugin gpu_selftest>
+              {block}
+            </Plugin>
+            """.strip() + "\n")  # fmt: skip
+
+    def __enter__(self):
+        assert COLLECTD, "collectd is not installed"
+        environment = dict(self.machine.environment)
+        if PRELOAD:
+            # collectd is not instrumented, and does not free everything before it exits.
+            suppressions = Path(__file__).with_name("collectd.supp")
+            environment |= {
+                "LD_PRELOAD": PRELOAD,
+                "ASAN_OPTIONS": "detect_leaks=0",
+                "TSAN_OPTIONS": f"suppressions={suppressions}",
+            }
+        self.log_path.write_text("")
+        self._reads = {}
+        self._parsed = 0
+        with self.output_path.open("w") as output:
+            self.process = subprocess.Popen(
+                [COLLECTD, "-f", "-C", self.config],
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+            )
+        return self
+
+    def __exit__(self, error, *_):
+        status = self.stop()
+        if error:
+            print(self.log())
+        else:
+            assert status in (0, -signal.SIGKILL), self._complaints()
+
+    def stop(self, how=signal.SIGTERM):
+        self.process.send_signal(how)
+        try:
+            return self.process.wait(PATIENCE)
+        finally:
+            self.process.kill()
+
+    def _complaints(self):
+        lines = self.output_path.read_text(errors="replace").splitlines()
+        return "\n".join(line for line in lines if not line.startswith("PUTVAL"))
+
+    def log(self):
+        return self.log_path.read_text(errors="replace")
+
+    def notifications(self, subject=None):
+        found = [Notification(*groups) for groups in NOTIFICATION.findall(self.log())]
+        return [each for each in found if subject in (None, each.subject)]
+
+    def wait_for_notifications(self, count, subject=None):
+        self.wait(lambda: len(self.notifications(subject)) >= count, f"{count} notifications")
+        return self.notifications(subject)
+
+    def reads(self):
+        """Every finished read so far, each as {subject: {"type-instance": value}}."""
+        with self.output_path.open("rb") as output:
+            output.seek(self._parsed)
+            text = output.read().rpartition(b"\n")[0]
+        self._parsed += len(text)
+        for subject, name, stamp, value in PUTVAL.findall(text.decode(errors="replace")):
+            self._reads.setdefault(stamp, {}).setdefault(subject, {})[name] = float(value)
+        return list(self._reads.values())[:-1]
+
+    def values(self, subject):
+        """One subject's part of the latest finished read."""
+        reads = self.reads()
+        return reads[-1].get(subject, {}) if reads else {}
+
+    def wait(self, condition, what="a condition"):
+        def check():
+            assert self.process.poll() is None, f"collectd exited:\n{self._complaints()}"
+            return condition()
+
+        return wait_until(check, what)
+
+    def wait_for(self, subject, expected):
+        """Waits for a read with these values, and returns the subject's part of it.
+
+        An expected value may be a predicate, or None for a metric that is absent.
+        """
+
+        def holds(value, wanted):
+            return value is not None and wanted(value) if callable(wanted) else value == wanted
+
+        def check():
+            values = self.values(subject)
+            fits = all(holds(values.get(name), wanted) for name, wanted in expected.items())
+            return values if fits else None
+
+        return self.wait(check, f"{expected} from {subject}")
+
+    def wait_for_cycles(self, subject, probe, count):
+        """Waits until the probe has completed `count` more runs on that GPU."""
+        name = f"invocations-{probe}"
+        start = self.wait_for(subject, {name: lambda runs: runs > 0})[name]
+        return self.wait_for(subject, {name: lambda runs: runs >= start + count})
