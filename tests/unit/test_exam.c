@@ -1,0 +1,121 @@
+#include "tests/unit/fixtures.h"
+
+#include <errno.h>
+
+#define PLAN "{\"plan\":{}}\n"
+#define START(probe) "{\"start\":\"" #probe "\"}\n"
+#define RESULT(probe, outcome)                                                                     \
+  START(probe) "{\"result\":{\"probe\":\"" #probe "\",\"outcome\":\"" #outcome "\"}}\n"
+#define TROUBLE(kind) "{\"trouble\":{\"kind\":\"" #kind "\",\"text\":\"cause\"}}\n"
+#define END "{\"stopped\":false}\n"
+#define STOPPED "{\"stopped\":true}\n"
+#define BOTH_PASS PLAN RESULT(dot, pass) RESULT(h2d, pass)
+
+static struct exam exam_from(const char *lines, enum ending ending, bool instance) {
+  struct exam exam = {0};
+  for (const char *end; (end = strchr(lines, '\n')); lines = end + 1) {
+    struct record record;
+    exam_take(&exam, record_parse(lines, (size_t)(end - lines), &record) ? &record : NULL);
+  }
+  struct job job = {{TASK_EXAM, .probes = PROBE_BIT(PROBE_dot) | PROBE_BIT(PROBE_h2d)},
+                    30,
+                    .ending = ending,
+                    .start_error = ENOENT};
+  TEXT_SET(job.request.gpu.parent_uuid, "%s", instance ? UUID_A : "");
+  exam_conclude(&exam, &job, "worker");
+  return exam;
+}
+
+TEST(each_way_that_a_worker_can_end_has_its_conclusion) {
+  static const struct {
+    const char *lines;
+    enum ending ending;
+    enum attempt attempt;
+    enum fault fault;
+    const char *reason;
+  } cases[] = {
+      {BOTH_PASS END, ENDING_EXITED, ATTEMPT_PASSED, FAULT_NONE, ""},
+      {BOTH_PASS END, ENDING_TIMED_OUT, ATTEMPT_PASSED, FAULT_NONE, ""},
+      {RESULT(dot, pass) RESULT(h2d, unsupported) END, ENDING_EXITED, ATTEMPT_PASSED, FAULT_NONE,
+       ""},
+      {RESULT(dot, wrong) RESULT(h2d, pass) END, ENDING_EXITED, ATTEMPT_FAILED, FAULT_NONE, ""},
+      {RESULT(dot, wrong) STOPPED, ENDING_STOPPED, ATTEMPT_FAILED, FAULT_NONE, ""},
+      {PLAN START(dot), ENDING_TIMED_OUT, ATTEMPT_FAILED, FAULT_HUNG, "hung in dot"},
+      {PLAN STOPPED, ENDING_TIMED_OUT, ATTEMPT_FAILED, FAULT_HUNG, "within 30s"},
+      {"", ENDING_BLOCKED, ATTEMPT_FAILED, FAULT_HUNG, "cannot be killed"},
+      {PLAN START(h2d), ENDING_EXITED, ATTEMPT_FAILED, FAULT_CRASHED, "crashed in h2d"},
+      {BOTH_PASS, ENDING_EXITED, ATTEMPT_FAILED, FAULT_CRASHED, "outside any probe"},
+      {TROUBLE(fault) TROUBLE(error) END, ENDING_EXITED, ATTEMPT_FAILED, FAULT_DEVICE, "cause"},
+      {TROUBLE(lost) END, ENDING_EXITED, ATTEMPT_FAILED, FAULT_LOST, "cause"},
+      {TROUBLE(absent) END, ENDING_EXITED, ATTEMPT_FAILED, FAULT_LOST, "cause"},
+      {TROUBLE(skip) END, ENDING_EXITED, ATTEMPT_SKIPPED, FAULT_NONE, "cause"},
+      {RESULT(dot, skipped) RESULT(h2d, unsupported) END, ENDING_EXITED, ATTEMPT_SKIPPED,
+       FAULT_NONE, ""},
+      {TROUBLE(driver_missing) END, ENDING_EXITED, ATTEMPT_ERROR, FAULT_NONE, "cause"},
+      {BOTH_PASS TROUBLE(error) END, ENDING_EXITED, ATTEMPT_ERROR, FAULT_NONE, "cause"},
+      {RESULT(dot, pass) RESULT(h2d, error) END, ENDING_EXITED, ATTEMPT_ERROR, FAULT_NONE, "h2d"},
+      {RESULT(dot, pass) END, ENDING_EXITED, ATTEMPT_ERROR, FAULT_NONE, "sent no result"},
+      {BOTH_PASS "noise\n" END, ENDING_EXITED, ATTEMPT_ERROR, FAULT_NONE, "no record"},
+      {"", ENDING_EXITED, ATTEMPT_ERROR, FAULT_NONE, "without an answer"},
+      {"", ENDING_UNSTARTED, ATTEMPT_ERROR, FAULT_NONE, "cannot start worker: No such file"},
+      {RESULT(dot, pass) STOPPED, ENDING_EXITED, ATTEMPT_NONE, FAULT_NONE, "stopped"},
+      {PLAN START(dot), ENDING_STOPPED, ATTEMPT_NONE, FAULT_NONE, "stopped"},
+  };
+  for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    struct exam exam = exam_from(cases[i].lines, cases[i].ending, false);
+    if (exam.attempt != cases[i].attempt || exam.fault != cases[i].fault) {
+      fail_msg("case %zu gave attempt %d and fault %d", i, exam.attempt, exam.fault);
+    }
+    assert_contains(exam.reason, cases[i].reason);
+  }
+}
+
+TEST(a_hang_is_charged_to_its_probe_and_earlier_results_survive) {
+  struct exam exam = exam_from(RESULT(dot, pass) START(h2d), ENDING_TIMED_OUT, false);
+  assert_int_equal(exam.results[PROBE_dot].outcome, OUTCOME_PASS);
+  assert_int_equal(exam.results[PROBE_h2d].outcome, OUTCOME_TIMEOUT);
+  exam = exam_from(START(dot), ENDING_EXITED, false);
+  assert_int_equal(exam.results[PROBE_dot].outcome, OUTCOME_ERROR);
+  assert_int_equal(exam.results[PROBE_h2d].outcome, OUTCOME_SKIPPED);
+}
+
+TEST(a_mig_instance_that_has_gone_is_not_lost) {
+  struct exam exam = exam_from(TROUBLE(absent) END, ENDING_EXITED, true);
+  assert_int_equal(exam.attempt, ATTEMPT_SKIPPED);
+}
+
+TEST(a_later_pass_does_not_hide_a_wrong_result) {
+  struct exam exam = exam_from(RESULT(dot, wrong) BOTH_PASS END, ENDING_EXITED, false);
+  assert_int_equal(exam.results[PROBE_dot].outcome, OUTCOME_WRONG);
+  assert_int_equal(exam.completed[PROBE_dot], 2);
+  assert_int_equal(exam.wrong[PROBE_dot], 1);
+}
+
+TEST(a_job_that_came_or_went_during_the_exam_makes_it_busy) {
+  assert_true(
+      exam_from(PLAN "{\"plan\":{\"busy\":true}}\n" PLAN END, ENDING_EXITED, false).plan.busy);
+}
+
+TEST(coverage_counts_the_sms_that_reported_in_every_probe) {
+  struct exam exam = exam_from(
+      "{\"properties\":{\"sms\":4}}\n"
+      "{\"result\":{\"probe\":\"sm_int\",\"outcome\":\"pass\",\"seen_sms\":[0,1,2,70]}}\n"
+      "{\"result\":{\"probe\":\"sm_fp32\",\"outcome\":\"pass\",\"seen_sms\":[0,2,70]}}\n" RESULT(
+          sm_tensor, unsupported) END,
+      ENDING_EXITED, false);
+  struct sm_set seen;
+  assert_true(exam_coverage(&exam, &seen) == 75);
+  assert_false(sm_set_has(&seen, 1));
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(each_way_that_a_worker_can_end_has_its_conclusion),
+      cmocka_unit_test(a_hang_is_charged_to_its_probe_and_earlier_results_survive),
+      cmocka_unit_test(a_mig_instance_that_has_gone_is_not_lost),
+      cmocka_unit_test(a_later_pass_does_not_hide_a_wrong_result),
+      cmocka_unit_test(a_job_that_came_or_went_during_the_exam_makes_it_busy),
+      cmocka_unit_test(coverage_counts_the_sms_that_reported_in_every_probe),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}

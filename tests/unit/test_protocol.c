@@ -1,0 +1,115 @@
+#include "tests/unit/fixtures.h"
+
+#include <math.h>
+
+static struct record sent_and_received(const struct record *record) {
+  char line[RECORD_LINE_LIMIT];
+  FILE *stream = fmemopen(line, sizeof line, "w");
+  assert_true(record_write(stream, record));
+  fclose(stream);
+  assert_ptr_equal(strchr(line, '\n'), line + strlen(line) - 1);
+  struct record received;
+  assert_true(record_parse(line, strlen(line) - 1, &received));
+  return received;
+}
+
+TEST(a_request_survives_the_trip) {
+  static const struct request sent = {TASK_SOAK,
+                                      "nobody",
+                                      {UUID_A, UUID_B, "0000:3b:00.0", "A \"GPU\"", "580", "9", 7},
+                                      ALL_PROBES & ~PROBE_BIT(PROBE_dot),
+                                      INT64_MAX,
+                                      UINT64_C(1) << 40,
+                                      3,
+                                      WHEN_BUSY_FULL,
+                                      true,
+                                      0.1,
+                                      600,
+                                      true,
+                                      131};
+  struct request received;
+  char *text = request_format(&sent);
+  assert_true(request_parse(text, &received));
+  assert_memory_equal(&received, &sent, sizeof sent);
+  assert_false(request_parse("{}", &received));
+  free(text);
+}
+
+TEST(the_largest_result_fits_in_a_line_and_survives_the_trip) {
+  static struct record sent = {RECORD_RESULT, .result = {PROBE_sm_tensor,
+                                                         OUTCOME_WRONG,
+                                                         true,
+                                                         INT64_MAX,
+                                                         0.1,
+                                                         "why",
+                                                         1e12 / 3,
+                                                         2,
+                                                         3,
+                                                         4,
+                                                         5,
+                                                         6,
+                                                         "case",
+                                                         "-1",
+                                                         "0x1p-3",
+                                                         UINT64_MAX,
+                                                         true,
+                                                         9,
+                                                         true,
+                                                         80,
+                                                         1e9,
+                                                         2e9,
+                                                         .part_count = PARTS_MAX}};
+  for (unsigned sm = 0; sm < SM_ID_LIMIT; sm++) {
+    sm_set_add(&sent.result.seen_sms, sm);
+  }
+  sent.result.bad_sms = sent.result.slow_sms = sent.result.seen_sms;
+  for (int part = 0; part < PARTS_MAX; part++) {
+    TEXT_SET(sent.result.parts[part].name, "part %d", part);
+    sent.result.parts[part].outcome = OUTCOME_UNSUPPORTED;
+  }
+  struct record received = sent_and_received(&sent);
+  assert_memory_equal(&received, &sent, sizeof sent);
+}
+
+TEST(a_property_of_zero_is_known_and_nan_is_not) {
+  struct record sent = {.kind = RECORD_PROPERTIES};
+  property_set(&sent.properties, PROPERTY_ECC_CORRECTED, 0);
+  property_set(&sent.properties, PROPERTY_POWER, NAN);
+  struct properties received = sent_and_received(&sent).properties;
+  assert_true(received.known[PROPERTY_ECC_CORRECTED]);
+  assert_false(received.known[PROPERTY_POWER] || received.known[PROPERTY_SMS]);
+}
+
+TEST(any_bytes_from_a_driver_arrive_as_one_line_of_text) {
+  struct record sent = {RECORD_GPU, .gpu.name = "a\xff\nSTATUS OK\x1b"};
+  assert_string_equal(sent_and_received(&sent).gpu.name, "a? STATUS OK ");
+}
+
+TEST(what_is_not_a_record_is_refused) {
+  static const char *const lines[] = {
+      "",
+      "[]",
+      "{\"start\":\"no_such_probe\"}",
+      "{\"start\":\"dot\",\"stopped\":true}",
+      "{\"result\":{\"probe\":\"dot\"}}",
+      "{\"result\":{\"probe\":\"dot\",\"outcome\":\"pass\",\"outcome\":\"wrong\"}}",
+      "{\"result\":{\"probe\":\"dot\",\"outcome\":\"pass\",\"bad_sms\":[1024]}}",
+      "{\"result\":{\"probe\":\"dot\",\"outcome\":\"pass\",\"part_count\":17}}",
+      "{\"gpu\":{\"pci\":\"longer than any address is\"}}",
+  };
+  for (size_t i = 0; i < sizeof lines / sizeof *lines; i++) {
+    struct record record;
+    assert_false(record_parse(lines[i], strlen(lines[i]), &record));
+  }
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(a_request_survives_the_trip),
+      cmocka_unit_test(the_largest_result_fits_in_a_line_and_survives_the_trip),
+      cmocka_unit_test(a_property_of_zero_is_known_and_nan_is_not),
+      cmocka_unit_test(any_bytes_from_a_driver_arrive_as_one_line_of_text),
+      cmocka_unit_test(what_is_not_a_record_is_refused),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
