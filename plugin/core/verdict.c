@@ -75,7 +75,6 @@ static void describe_latch(char *buffer, size_t size, const struct latch *latch)
     best++;
   }
   evidence_brief(buffer, size, &latch->evidence[best < count ? best : 0].result);
-  text_add(buffer, size, "; latched until `gpu-selftest clear`");
 }
 
 static void describe_slowness(char *buffer, size_t size, const struct card *card) {
@@ -106,6 +105,9 @@ void condition_describe(char *buffer, size_t size, const struct card *card,
   switch (condition) {
   case CONDITION_LATCHED:
     describe_latch(buffer, size, &history->latch);
+    if (!card->filing.unsaved_latch) {
+      text_add(buffer, size, "; latched until `gpu-selftest clear`");
+    }
     break;
   case CONDITION_DRILL:
     text_add(buffer, size, "DRILL, not a real fault: %s", history->drill.text);
