@@ -249,9 +249,9 @@ static bool read_mapping(const struct walk *walk, const char *section, const cha
 
 bool config_parse(const char *name, const char *text, size_t length, struct config *config,
                   char *error, size_t size) {
-  struct document document = {.name = name, .error = error, .error_size = size};
+  struct document document = {name, text, length, .error = error, .error_size = size};
   config_defaults(config);
-  if (!document_load(&document, text, length)) {
+  if (!document_load(&document)) {
     return false;
   }
   struct walk walk = {&document, config, NULL};

@@ -7,6 +7,15 @@
 
 #include "core/text.h"
 
+static yaml_mark_t mark_at_offset(const char *text, size_t offset) {
+  yaml_mark_t mark = {0};
+  for (size_t i = 0; i < offset; i++) {
+    mark.line += text[i] == '\n';
+    mark.column = text[i] == '\n' ? 0 : mark.column + 1;
+  }
+  return mark;
+}
+
 bool document_fail(struct document *document, yaml_mark_t mark, const char *format, ...) {
   char cause[MESSAGE_SIZE];
   va_list arguments;
@@ -15,6 +24,12 @@ bool document_fail(struct document *document, yaml_mark_t mark, const char *form
   va_end(arguments);
   text_set(document->error, document->error_size, "%s:%zu:%zu: %s", document->name, mark.line + 1,
            mark.column + 1, cause);
+  /* Text pasted from a web page has these, and the cause above cannot show them. */
+  const char *space = memmem(document->text, document->length, "\xc2\xa0", 2);
+  if (space) {
+    text_add(document->error, document->error_size, " (line %zu has a non-breaking space)",
+             mark_at_offset(document->text, (size_t)(space - document->text)).line + 1);
+  }
   return false;
 }
 
@@ -95,20 +110,14 @@ static bool screen_expansion(struct document *document, int id, int depth, int *
   return fits;
 }
 
-static yaml_mark_t mark_at_offset(const char *text, size_t offset) {
-  yaml_mark_t mark = {0};
-  for (size_t i = 0; i < offset; i++) {
-    mark.line += text[i] == '\n';
-    mark.column = text[i] == '\n' ? 0 : mark.column + 1;
-  }
-  return mark;
-}
-
 /* libyaml says only that a character "cannot start any token". */
 static const char *hint_for(const yaml_parser_t *parser) {
-  if (parser->error == YAML_SCANNER_ERROR && parser->unread > 0 &&
-      *parser->buffer.pointer == '\t') {
+  int next = parser->error == YAML_SCANNER_ERROR && parser->unread ? *parser->buffer.pointer : 0;
+  if (next == '\t') {
     return "; YAML is indented with spaces, not tabs";
+  }
+  if (next == '`') {
+    return "; remove the Markdown backquotes";
   }
   if (parser->context && strstr(parser->context, "alias")) {
     return "; put a glob that starts with * in quotes";
@@ -116,10 +125,9 @@ static const char *hint_for(const yaml_parser_t *parser) {
   return "";
 }
 
-static bool fail_to_parse(struct document *document, const yaml_parser_t *parser,
-                          const char *text) {
+static bool fail_to_parse(struct document *document, const yaml_parser_t *parser) {
   if (parser->error == YAML_READER_ERROR) {
-    return document_fail(document, mark_at_offset(text, parser->problem_offset),
+    return document_fail(document, mark_at_offset(document->text, parser->problem_offset),
                          "%s; save the file as UTF-8 text", parser->problem);
   }
   document_fail(document, parser->problem_mark, "%s",
@@ -133,11 +141,11 @@ static bool fail_to_parse(struct document *document, const yaml_parser_t *parser
 }
 
 /* A closing "---" starts an empty document, which loses nothing. */
-static bool nothing_follows(struct document *document, yaml_parser_t *parser, const char *text) {
+static bool nothing_follows(struct document *document, yaml_parser_t *parser) {
   for (;;) {
     yaml_document_t next;
     if (!yaml_parser_load(parser, &next)) {
-      return fail_to_parse(document, parser, text);
+      return fail_to_parse(document, parser);
     }
     const yaml_node_t *root = yaml_document_get_root_node(&next);
     bool ended = !root;
@@ -153,29 +161,28 @@ static bool nothing_follows(struct document *document, yaml_parser_t *parser, co
   }
 }
 
-static bool load(struct document *document, yaml_parser_t *parser, const char *text) {
+static bool load(struct document *document, yaml_parser_t *parser) {
   if (!yaml_parser_load(parser, &document->yaml)) {
-    return fail_to_parse(document, parser, text);
+    return fail_to_parse(document, parser);
   }
   int nodes = 0;
-  bool loaded =
-      !yaml_document_get_root_node(&document->yaml) ||
-      (screen_expansion(document, 1, 1, &nodes) && nothing_follows(document, parser, text));
+  bool loaded = !yaml_document_get_root_node(&document->yaml) ||
+                (screen_expansion(document, 1, 1, &nodes) && nothing_follows(document, parser));
   if (!loaded) {
     yaml_document_delete(&document->yaml);
   }
   return loaded;
 }
 
-bool document_load(struct document *document, const char *text, size_t length) {
+bool document_load(struct document *document) {
   bool good = true;
   for (int pass = 0; good && pass < 2; pass++) {
     yaml_parser_t parser;
     if (!yaml_parser_initialize(&parser)) {
       return document_fail(document, (yaml_mark_t){0}, "out of memory");
     }
-    yaml_parser_set_input_string(&parser, (const unsigned char *)text, length);
-    good = pass == 0 ? screen_tokens(document, &parser) : load(document, &parser, text);
+    yaml_parser_set_input_string(&parser, (const unsigned char *)document->text, document->length);
+    good = pass == 0 ? screen_tokens(document, &parser) : load(document, &parser);
     yaml_parser_delete(&parser);
   }
   return good;

@@ -12,16 +12,18 @@ enum {
   DOCUMENT_ANCHORS_MAX = 1000,
 };
 
-/* The caller sets the name and the buffer for an error. */
+/* The caller sets all but `yaml`. */
 struct document {
   const char *name;
+  const char *text;
+  size_t length;
   char *error;
   size_t error_size;
   yaml_document_t yaml;
 };
 
 /* On success the caller deletes `yaml`, which has no root if the text holds only comments. */
-bool document_load(struct document *document, const char *text, size_t length);
+bool document_load(struct document *document);
 
 /* Sets the error to "name:line:column: ..." and returns false. */
 bool document_fail(struct document *document, yaml_mark_t mark, const char *format, ...)

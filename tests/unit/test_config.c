@@ -117,6 +117,10 @@ TEST(a_mistake_is_named_with_its_place_and_the_way_out) {
       {"slow.cycles: 3", "belongs under \"slow:\""},
       {"slow:\n  timeout: 3", "belongs outside \"slow:\""},
       {"slow:\n\tcycles: 3", "spaces, not tabs"},
+      {"splay: 1s\ntimeout:\xc2\xa0"
+       "5s",
+       "line 2 has a non-breaking space"},
+      {"```yaml\nsplay: 1s\n```", "Markdown"},
       {"when_busy: ligth", "is not one of light, skip, full"},
       {"probes: [dot, mem-read]",
        "f.yaml:1:15: probes: unknown probe or group \"mem-read\"; did you"},
