@@ -59,19 +59,12 @@ static void submit(void *context, const struct sample *sample) {
   list->values = NULL;
 }
 
-/* Never fails: collectd would back off from the very host that has something to report. */
-static int read_snapshot(void) {
-  value_list_t list = {.values_len = 1, .time = cdtime(), .plugin = PLUGIN};
-  monitor_read(monitor, &(struct sample_sink){&list, submit});
-  return 0;
-}
-
 static void *run_monitor(void *argument) {
   monitor_run(argument);
   return NULL;
 }
 
-/* A mistake is kept for init to report: an error here would stop the whole daemon. */
+/* A mistake is kept for start to report: an error here would stop the whole daemon. */
 static int configure(oconfig_item_t *block) {
   for (const oconfig_item_t *item = block->children; item < block->children + block->children_num;
        item++) {
@@ -89,10 +82,7 @@ static int configure(oconfig_item_t *block) {
   return 0;
 }
 
-static int start(void) {
-  if (monitor) {
-    return 0;
-  }
+static void start(void) {
   char error[MESSAGE_SIZE];
   TEXT_SET(error, "%s", block_error);
   struct monitor_options options = {
@@ -112,31 +102,46 @@ static int start(void) {
     TEXT_ADD(error, " (no GPU is being tested)");
     log_message(HEALTH_FAILED, error);
     notify(HEALTH_FAILED, "host", error);
+  }
+}
+
+/* The monitor starts at the first read and not in an init callback, since plugins such as network
+ * take no notifications before their own init. Once it runs, a read never fails: collectd would
+ * back off from the very host that has something to report. */
+static int read_snapshot(user_data_t *unused) {
+  (void)unused;
+  static bool started;
+  if (!started) {
+    started = true;
+    start();
+  }
+  if (!monitor) {
     return -1;
   }
+  value_list_t list = {.values_len = 1, .time = cdtime(), .plugin = PLUGIN};
+  monitor_read(monitor, &(struct sample_sink){&list, submit});
   return 0;
 }
 
-static int stop(void) {
+/* collectd frees a read callback's data after the last read and before any plugin's shutdown
+ * callback, so no notification can reach a plugin that is already gone. */
+static void stop(void *unused) {
+  (void)unused;
   if (monitor) {
     monitor_stop(monitor);
     struct timespec deadline = clock_timespec(clock_wall() + SHUTDOWN_PATIENCE);
     if (pthread_timedjoin_np(thread, NULL, &deadline) != 0) {
       log_message(HEALTH_DEGRADED, "shutting down without waiting for the monitor's thread");
-      return 0;
+      return;
     }
     monitor_free(monitor);
-    monitor = NULL;
   }
   free(config_path);
   free(worker_path);
-  config_path = worker_path = NULL;
-  return 0;
 }
 
 void module_register(void) {
   plugin_register_complex_config(PLUGIN, configure);
-  plugin_register_init(PLUGIN, start);
-  plugin_register_read(PLUGIN, read_snapshot);
-  plugin_register_shutdown(PLUGIN, stop);
+  /* Null data would not be freed. */
+  plugin_register_complex_read(NULL, PLUGIN, read_snapshot, 0, &(user_data_t){&monitor, stop});
 }
