@@ -1,0 +1,43 @@
+/* Parameters of sum_atomic, sum_shuffle and dot. */
+#ifndef KERNELS_SUMS_H
+#define KERNELS_SUMS_H
+
+#include <stdint.h>
+
+enum {
+  ATOMIC_THREADS = 256,
+
+  SHUFFLE_THREADS = 512,
+  SHUFFLE_VECTORS = 2,
+  SHUFFLE_TILE = 4 * SHUFFLE_VECTORS * SHUFFLE_THREADS,
+  SHUFFLE_BITS = 12, /* a tile of such integers adds up to less than 2^24: exact in any order */
+
+  DOT_THREADS = 512,
+  DOT_VECTORS = 2,
+  DOT_TILE = 2 * DOT_VECTORS * DOT_THREADS,
+  DOT_TILES_PER_BLOCK = 2,
+  DOT_BITS = 20, /* a block's products add up to less than 2^53 */
+};
+
+struct atomic_args {
+  uint64_t words;
+  uint64_t count;
+  uint64_t total;
+};
+
+/* The grid has a block for each whole tile, then at least one for the second pass. */
+struct shuffle_args {
+  uint64_t floats;
+  uint64_t count;
+  uint64_t partials; /* a float a tile; all ones until it is written */
+  uint64_t total;    /* a double, starting at 0 */
+};
+
+struct dot_args {
+  uint64_t a;
+  uint64_t b;
+  uint64_t count;
+  uint64_t partials; /* a double a block */
+};
+
+#endif
