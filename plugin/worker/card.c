@@ -1,0 +1,138 @@
+#include "worker/card.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "worker/trouble.h"
+
+enum { PROCESSES_MAX = 64 };
+
+static bool has_uuid(const struct card *card, nvmlDevice_t handle, const char *uuid, bool *equal,
+                     struct trouble *trouble) {
+  char found[NVML_DEVICE_UUID_V2_BUFFER_SIZE];
+  if (!NVML_CALL(&card->nvml, trouble, nvmlDeviceGetUUID, handle, found, sizeof found)) {
+    return false;
+  }
+  *equal = strcmp(found, uuid) == 0;
+  return true;
+}
+
+static bool find_instance(struct card *card, const char *uuid, struct trouble *trouble) {
+  const struct nvml_api *nvml = &card->nvml;
+  unsigned slots = 0;
+  if (!NVML_CALL(nvml, trouble, nvmlDeviceGetMaxMigDeviceCount, card->board, &slots)) {
+    return false;
+  }
+  bool found = false;
+  for (unsigned slot = 0; slot < slots && !found; slot++) {
+    if (nvml->nvmlDeviceGetMigDeviceHandleByIndex(card->board, slot, &card->handle) ==
+            NVML_SUCCESS &&
+        !has_uuid(card, card->handle, uuid, &found, trouble)) {
+      return false;
+    }
+  }
+  return found || trouble_set(trouble, TROUBLE_SKIP, "the MIG instance no longer exists");
+}
+
+/* By address, because a search by UUID attaches to every card on the way, hung ones included. */
+static bool find(struct card *card, const struct gpu_identity *gpu, struct trouble *trouble) {
+  const struct nvml_api *nvml = &card->nvml;
+  const bool instance = gpu->parent_uuid[0] != '\0';
+  const nvmlReturn_t result = nvml->nvmlDeviceGetHandleByPciBusId(gpu->pci, &card->board);
+  bool present = false;
+  if (result != NVML_ERROR_NOT_FOUND &&
+      !(nvml_check(nvml, result, "nvmlDeviceGetHandleByPciBusId", trouble) &&
+        has_uuid(card, card->board, instance ? gpu->parent_uuid : gpu->uuid, &present, trouble))) {
+    return false;
+  }
+  if (!present) {
+    return trouble_set(trouble, TROUBLE_ABSENT, "the driver no longer lists the card at %s",
+                       gpu->pci);
+  }
+  card->handle = card->board;
+  return !instance || find_instance(card, gpu->uuid, trouble);
+}
+
+bool card_open(struct card *card, const struct gpu_identity *gpu, struct trouble *trouble) {
+  if (!nvml_start(&card->nvml, trouble)) {
+    return false;
+  }
+  if (!find(card, gpu, trouble)) {
+    card_close(card);
+    return false;
+  }
+  return true;
+}
+
+void card_close(struct card *card) {
+  card->nvml.nvmlShutdown();
+}
+
+/* Containers and MIG can hide processes; their memory still shows. */
+static unsigned list_processes(const struct card *card, nvmlProcessInfo_t *processes) {
+  unsigned count = PROCESSES_MAX;
+  const nvmlReturn_t result =
+      card->nvml.nvmlDeviceGetComputeRunningProcesses(card->handle, &count, processes);
+  return result == NVML_SUCCESS || result == NVML_ERROR_INSUFFICIENT_SIZE ? count : 0;
+}
+
+static bool under_mps(const struct card *card, const nvmlProcessInfo_t *processes, unsigned count) {
+  unsigned clients = 0;
+  if (card->nvml.nvmlDeviceGetMPSComputeRunningProcesses(card->handle, &clients, NULL) ==
+      NVML_ERROR_INSUFFICIENT_SIZE) {
+    return true;
+  }
+  for (unsigned i = 0; i < count && i < PROCESSES_MAX; i++) {
+    char name[TEXT_SIZE];
+    if (card->nvml.nvmlSystemGetProcessName(processes[i].pid, name, sizeof name) == NVML_SUCCESS &&
+        strstr(name, "nvidia-cuda-mps-server")) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool card_read_load(const struct card *card, struct load *load, struct trouble *trouble) {
+  const struct nvml_api *nvml = &card->nvml;
+  nvmlMemory_v2_t memory = {.version = nvmlMemory_v2};
+  nvmlComputeMode_t mode = NVML_COMPUTEMODE_DEFAULT;
+  if (!NVML_CALL(nvml, trouble, nvmlDeviceGetMemoryInfo_v2, card->handle, &memory) ||
+      !NVML_CALL(nvml, trouble, nvmlDeviceGetComputeMode, card->board, &mode)) {
+    return false;
+  }
+  nvmlProcessInfo_t processes[PROCESSES_MAX] = {0};
+  const unsigned count = list_processes(card, processes);
+  *load = (struct load){
+      .processes = count,
+      .used_bytes = memory.used,
+      .free_bytes = memory.free,
+      .mps = under_mps(card, processes, count),
+      .prohibited = mode == NVML_COMPUTEMODE_PROHIBITED,
+      .exclusive = mode != NVML_COMPUTEMODE_PROHIBITED && mode != NVML_COMPUTEMODE_DEFAULT,
+  };
+  return true;
+}
+
+bool card_has_company(const struct card *card) {
+  /* Counted, not compared by pid: NVML's pids may be those of another namespace. */
+  nvmlProcessInfo_t processes[PROCESSES_MAX];
+  return list_processes(card, processes) > 1;
+}
+
+double card_share(const struct card *card) {
+  if (card->handle == card->board) {
+    return 1;
+  }
+  const struct nvml_api *nvml = &card->nvml;
+  nvmlDeviceAttributes_t instance;
+  nvmlMemory_v2_t board = {.version = nvmlMemory_v2};
+  unsigned slices = 0;
+  if (nvml->nvmlDeviceGetAttributes(card->handle, &instance) != NVML_SUCCESS ||
+      nvml->nvmlDeviceGetMemoryInfo_v2(card->board, &board) != NVML_SUCCESS ||
+      nvml->nvmlDeviceGetMaxMigDeviceCount(card->board, &slices) != NVML_SUCCESS || slices == 0) {
+    return 0;
+  }
+  /* An instance with few SMs cannot draw all that its memory slices could give. */
+  return fmin((double)(instance.memorySizeMB << 20) / (double)board.total,
+              (double)instance.computeInstanceSliceCount / slices);
+}

@@ -1,0 +1,57 @@
+/* gpu-selftest-worker: the only process that loads NVIDIA's libraries. See protocol/request.h. */
+#include <errno.h>
+#include <grp.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "worker/inventory.h"
+#include "worker/tasks.h"
+#include "worker/trouble.h"
+
+static bool become(const char *user, struct trouble *trouble) {
+  if (!user[0] || geteuid() != 0) {
+    return true;
+  }
+  const struct passwd *account = getpwnam(user);
+  if (!account) {
+    return trouble_set(trouble, TROUBLE_ERROR, "there is no user \"%s\" to run as", user);
+  }
+  const uid_t uid = account->pw_uid;
+  const gid_t gid = account->pw_gid;
+  return (initgroups(user, gid) == 0 && setgid(gid) == 0 && setuid(uid) == 0) ||
+         trouble_set(trouble, TROUBLE_ERROR, "cannot become \"%s\": %s", user, strerror(errno));
+}
+
+static void send_on(const struct record *record, void *context) {
+  (void)context;
+  lifeline_send(record);
+}
+
+int main(int argc, char **argv) {
+  static visit_task *const tasks[] = {
+      [TASK_DESCRIBE] = NULL,
+      [TASK_EXAM] = task_exam,
+      [TASK_SWEEP] = task_sweep,
+      [TASK_SOAK] = task_soak,
+  };
+  static struct lifeline lifeline; /* its thread outlives main() */
+  struct request request;
+  if (argc != 2 || !request_parse(argv[1], &request)) {
+    fputs("gpu-selftest-worker is started by gpu-selftest or by the collectd plugin, of the same "
+          "version\n",
+          stderr);
+    return EXIT_FAILURE;
+  }
+  struct trouble trouble = {.kind = TROUBLE_ERROR, .text = "the worker cannot start a thread"};
+  if (!become(request.user, &trouble) || !lifeline_watch(&lifeline)) {
+    SEND(RECORD_TROUBLE, .trouble = trouble);
+  } else if (request.task == TASK_INVENTORY) {
+    inventory_list(send_on, NULL);
+  } else {
+    visit_gpu(&request, &lifeline, tasks[request.task]);
+  }
+  SEND(RECORD_END, .stopped = lifeline_is_cut(&lifeline));
+  return EXIT_SUCCESS;
+}

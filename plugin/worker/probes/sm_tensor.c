@@ -1,0 +1,200 @@
+/* sm_tensor: the host's replay of kernels/tensor.cuh, in the layout of kernels/tensor.h. */
+#include <string.h>
+
+#include "kernels/tensor.h"
+#include "worker/probes/probes.h"
+#include "worker/probes/screen.h"
+
+enum { EXACT_STEPS = 8, FULL_STEPS = 128, RATE_STEPS = 3584, DEPTH_MAX = 32 };
+_Static_assert((int)RATE_STEPS <= (int)RATE_STEPS_MAX, "the sums would leave their exact range");
+
+static const struct format {
+  const char *exact_phase;
+  const char *vote_phase;
+  const char *kernel;
+  int architecture; /* the first that has it */
+  unsigned bits;    /* that an element takes of its word */
+  unsigned exponent_bits;
+} formats[TENSOR_TYPE_COUNT] = {
+#define FORMAT(name) #name, #name " vote", "sm_tensor_" #name
+    [TENSOR_FP16] = {FORMAT(fp16), 75, 16, 5}, [TENSOR_BF16] = {FORMAT(bf16), 80, 16, 8},
+    [TENSOR_TF32] = {FORMAT(tf32), 80, 32, 8}, [TENSOR_INT8] = {FORMAT(int8), 75, 8, 0},
+    [TENSOR_FP8] = {FORMAT(fp8), 89, 8, 4},    [TENSOR_FP64] = {FORMAT(fp64), 80, 32, 11},
+};
+
+/* The exact phases use only normal numbers, of a small exponent. */
+static double decode(const struct format *format, uint32_t word, unsigned element) {
+  const uint32_t bits = word >> (element * format->bits) << (32 - format->bits);
+  if (format->exponent_bits == 0) {
+    return (int32_t)bits >> (32 - format->bits);
+  }
+  const int bias = (1 << (format->exponent_bits - 1)) - 1;
+  const uint64_t magnitude = (uint64_t)(bits << 1) << (20 + format->exponent_bits);
+  const uint64_t wide =
+      (uint64_t)(bits >> 31) << 63 | (magnitude + ((uint64_t)(1023 - bias) << 52));
+  double value;
+  memcpy(&value, &wide, sizeof value);
+  return value;
+}
+
+struct fragments {
+  uint32_t a[SCREEN_LANES][4];
+  uint32_t b[SCREEN_LANES][2];
+};
+
+/* One warp's product, as each lane holds it. */
+static void multiply(const struct format *format, const struct fragments *in,
+                     double d[SCREEN_LANES][4]) {
+  const unsigned per_word = 32 / format->bits;
+  double a[16][DEPTH_MAX] = {0};
+  double b[8][DEPTH_MAX] = {0};
+  for (unsigned lane = 0; lane < SCREEN_LANES; lane++) {
+    for (unsigned element = 0; element < per_word; element++) {
+      for (unsigned i = 0; i < 4; i++) {
+        a[lane / 4 + 8 * (i % 2)][(lane % 4 + 4 * (i / 2)) * per_word + element] =
+            decode(format, in->a[lane][i], element);
+      }
+      for (unsigned i = 0; i < 2; i++) {
+        b[lane / 4][(lane % 4 + 4 * i) * per_word + element] =
+            decode(format, in->b[lane][i], element);
+      }
+    }
+  }
+  for (unsigned lane = 0; lane < SCREEN_LANES; lane++) {
+    for (unsigned i = 0; i < 4; i++) {
+      double sum = 0;
+      for (unsigned k = 0; k < 8 * per_word; k++) {
+        sum += a[lane / 4 + 8 * (i / 2)][k] * b[2 * (lane % 4) + i % 2][k];
+      }
+      d[lane][i] = sum;
+    }
+  }
+}
+
+static uint64_t sum_bits(unsigned type, double sum) {
+  if (type == TENSOR_INT8) {
+    return (uint32_t)(int32_t)sum;
+  }
+  const union {
+    double value;
+    uint64_t bits;
+  } wide = {sum};
+  const union {
+    float value;
+    uint32_t bits;
+  } narrow = {(float)sum};
+  return type == TENSOR_FP64 ? wide.bits : narrow.bits;
+}
+
+static uint64_t fold_words(uint64_t digest, const uint32_t *words, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    digest = fold(digest, words[i]);
+  }
+  return digest;
+}
+
+static unsigned type_of(const struct phase *phase) {
+  unsigned type = 0;
+  while (formats[type].kernel != phase->kernel) {
+    type++;
+  }
+  return type;
+}
+
+static void replay_step(unsigned type, uint64_t *states, uint64_t *digests) {
+  struct fragments in;
+  for (unsigned lane = 0; lane < SCREEN_LANES; lane++) {
+    tensor_words(operand_mask(type, TENSOR_EXACT), &states[lane], in.a[lane], 4);
+    tensor_words(operand_mask(type, TENSOR_EXACT), &states[lane], in.b[lane], 2);
+  }
+  double d[SCREEN_LANES][4];
+  multiply(&formats[type], &in, d);
+  for (unsigned lane = 0; lane < SCREEN_LANES; lane++) {
+    const uint64_t addends = next_random(&states[lane]);
+    digests[lane] = fold_words(fold_words(digests[lane], in.a[lane], 4), in.b[lane], 2);
+    for (unsigned i = 0; i < 4; i++) {
+      const double addend = tensor_addend(addends, i) * (type == TENSOR_INT8 ? 1 : 0.0625);
+      digests[lane] = fold(digests[lane], sum_bits(type, d[lane][i] + addend));
+    }
+  }
+}
+
+static uint64_t exact_answer(const struct phase *phase) {
+  uint64_t states[SCREEN_THREADS];
+  uint64_t digests[SCREEN_THREADS] = {0};
+  for (uint32_t thread = 0; thread < SCREEN_THREADS; thread++) {
+    states[thread] = derive_seed(phase->args.seed, thread);
+  }
+  for (uint32_t first = 0; first < SCREEN_THREADS; first += SCREEN_LANES) {
+    for (uint32_t step = 0; step < phase->args.steps; step++) {
+      replay_step(type_of(phase), states + first, digests + first);
+    }
+  }
+  return screen_digest(digests, SCREEN_THREADS);
+}
+
+static void replay_rate(const struct phase *phase, uint32_t first, uint64_t *digests) {
+  enum { B_START = RATE_A * 4, WORDS = B_START + RATE_B * 2 };
+  uint32_t words[SCREEN_LANES][WORDS];
+  for (unsigned lane = 0; lane < SCREEN_LANES; lane++) {
+    uint64_t state = derive_seed(phase->args.seed, first + lane);
+    tensor_words(tensor_rate_mask(), &state, words[lane], WORDS);
+    digests[lane] = fold_words(0, words[lane], WORDS);
+  }
+  for (size_t pair = 0; pair < (size_t)RATE_A * RATE_B; pair++) {
+    struct fragments in;
+    for (unsigned lane = 0; lane < SCREEN_LANES; lane++) {
+      memcpy(in.a[lane], &words[lane][pair / RATE_B * 4], sizeof in.a[lane]);
+      memcpy(in.b[lane], &words[lane][B_START + pair % RATE_B * 2], sizeof in.b[lane]);
+    }
+    double d[SCREEN_LANES][4];
+    multiply(&formats[TENSOR_BF16], &in, d);
+    for (unsigned lane = 0; lane < SCREEN_LANES; lane++) {
+      for (unsigned i = 0; i < 4; i++) {
+        const double sum = RATE_START + phase->args.steps * d[lane][i];
+        digests[lane] = fold(digests[lane], sum_bits(TENSOR_BF16, sum));
+      }
+    }
+  }
+}
+
+static uint64_t rate_answer(const struct phase *phase) {
+  uint64_t digests[SCREEN_THREADS];
+  for (uint32_t first = 0; first < SCREEN_THREADS; first += SCREEN_LANES) {
+    replay_rate(phase, first, digests + first);
+  }
+  return screen_digest(digests, SCREEN_THREADS);
+}
+
+void probe_sm_tensor(struct trial *trial) {
+  /* What the loaded code was compiled for, which can be older than the card. */
+  int architecture = 0;
+  TRIAL_CALL(trial, cuFuncGetAttribute, &architecture, CU_FUNC_ATTRIBUTE_PTX_VERSION,
+             trial_kernel(trial, formats[TENSOR_FP16].kernel));
+  const uint32_t exact_steps = screen_steps(trial, EXACT_STEPS, 1);
+  const uint32_t full_steps = screen_steps(trial, FULL_STEPS, 1);
+  struct phase phases[2 * TENSOR_TYPE_COUNT + 1];
+  struct phase *next = phases;
+  for (const struct format *format = formats; format < formats + TENSOR_TYPE_COUNT; format++) {
+    const char *kernel = architecture >= format->architecture ? format->kernel : NULL;
+    *next++ = (struct phase){format->exact_phase,
+                             kernel,
+                             {.steps = exact_steps, .variant = TENSOR_EXACT},
+                             .answer = exact_answer};
+    *next++ = (struct phase){format->vote_phase, kernel,
+                             .args = {.steps = full_steps, .variant = TENSOR_FULL}};
+  }
+  const uint32_t steps = screen_steps(trial, RATE_STEPS, RATE_UNROLL);
+  const double products = (double)SCREEN_THREADS / SCREEN_LANES * steps * RATE_A * RATE_B;
+  const bool has_bf16 = architecture >= formats[TENSOR_BF16].architecture;
+  *next = (struct phase){"bf16 rate",
+                         has_bf16 ? "sm_tensor_rate" : NULL,
+                         {.steps = steps},
+                         rate_answer,
+                         .operations = products * 2 * 16 * 8 * 16};
+  screen_run(trial, phases, sizeof phases / sizeof *phases);
+  if (architecture < formats[TENSOR_FP16].architecture) {
+    trial->result->outcome = OUTCOME_UNSUPPORTED;
+    snprintf(trial->result->text, TEXT_SIZE, "the kernels were built for no matrix instructions");
+  }
+}

@@ -1,0 +1,105 @@
+#include "worker/tasks.h"
+
+#include <stdlib.h>
+
+#include "kernels/mix.h"
+#include "worker/monotonic.h"
+#include "worker/probes/probes.h"
+#include "worker/sensors.h"
+
+enum { SWEEP_LAPS = 11, SOAK_LAPS = 32, SOAK_SEED_BITS = 40 };
+
+static bool run_chosen(struct visit *visit, enum probe_id probe,
+                       const struct trial_options *options) {
+  return !(visit->request->probes & PROBE_BIT(probe)) ||
+         visit_probe(visit, probe, probe_functions[probe], options);
+}
+
+static bool run_drill(struct visit *visit) {
+  struct fault fault = {.sm = visit->request->drill_sm, .bit = (uint32_t)visit->options.seed};
+  struct trial_options options = visit->options;
+  options.fault = &fault;
+  return visit_probe(visit, PROBE_sm_int, probe_sm_int, &options);
+}
+
+bool task_exam(struct visit *visit) {
+  for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
+    if (!run_chosen(visit, probe, &visit->options)) {
+      return false;
+    }
+  }
+  return !visit->request->drill || run_drill(visit);
+}
+
+static int by_size(const void *a, const void *b) {
+  const uint64_t left = *(const uint64_t *)a;
+  const uint64_t right = *(const uint64_t *)b;
+  return (left > right) - (left < right);
+}
+
+void sweep_sizes(uint64_t seed, uint64_t sizes[SWEEP_SIZES]) {
+  const uint64_t least = 1 << 20;
+  const uint64_t most = 1 << 27;
+  const uint64_t ragged[] = {14 * least + 38, 14 * least + 55, 18 * least + 1232,
+                             7 * least + 94854};
+  size_t count = 0;
+  for (uint64_t size = least; size <= most; size *= 2) {
+    sizes[count++] = size;
+  }
+  for (size_t i = 0; i < sizeof ragged / sizeof *ragged; i++) {
+    sizes[count++] = ragged[i];
+  }
+  while (count < SWEEP_SIZES) {
+    sizes[count++] = least + next_random(&seed) % (most - least);
+  }
+  qsort(sizes, count, sizeof *sizes, by_size);
+}
+
+bool task_sweep(struct visit *visit) {
+  uint64_t sizes[SWEEP_SIZES];
+  sweep_sizes(visit->options.seed, sizes);
+  struct trial_options options = visit->options;
+  options.sized = true;
+  options.laps = SWEEP_LAPS;
+  for (size_t i = 0; i < SWEEP_SIZES; i++) {
+    options.elements = sizes[i];
+    if (!visit_probe(visit, PROBE_sum_shuffle, probe_sum_shuffle, &options)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/* Many laps of the arithmetic probes keep the card hot while the host works out their answers. */
+static bool soak_round(struct visit *visit, uint64_t seed) {
+  struct trial_options options = visit->options;
+  options.seed = seed;
+  for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
+    const enum probe_pace pace = probe_catalog[probe].pace;
+    options.laps = pace == PACE_CYCLES ? LAPS_MAX : pace == PACE_LINK ? 0 : SOAK_LAPS;
+    if (!run_chosen(visit, probe, &options)) {
+      return false;
+    }
+  }
+  options.sized = true;
+  options.elements = visit->plan.buffer / sizeof(uint32_t);
+  return visit_probe(visit, PROBE_mem_write, probe_all_memory, &options);
+}
+
+bool task_soak(struct visit *visit) {
+  const double end = monotonic_seconds() + visit->request->duration;
+  struct progress progress = {.memory_bytes = visit->plan.buffer};
+  uint64_t seed = visit->options.seed;
+  do {
+    if (!soak_round(visit, seed)) {
+      return false;
+    }
+    sensors_read_state(&visit->card, &visit->properties);
+    progress.rounds++;
+    progress.temperature = visit->properties.value[PROPERTY_TEMPERATURE];
+    progress.power = visit->properties.value[PROPERTY_POWER];
+    SEND(RECORD_PROGRESS, .progress = progress);
+    seed = derive_seed(visit->options.seed, progress.rounds) >> (64 - SOAK_SEED_BITS);
+  } while (monotonic_seconds() < end);
+  return true;
+}
