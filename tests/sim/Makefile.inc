@@ -1,0 +1,27 @@
+# The simulated driver: two shared objects that are never installed.
+check_PROGRAMS += sim/libcuda.so.1 sim/libnvidia-ml.so.1
+EXTRA_DIST += tests/sim/README.md
+
+sim_cppflags = -I$(srcdir)/tests/sim/shim
+tidy_cxxflags += $(sim_cppflags)
+
+sim_libcuda_so_1_SOURCES = \
+	tests/sim/cuda.cpp \
+	tests/sim/grid.cpp \
+	tests/sim/grid.h \
+	tests/sim/injected_kernels.cpp \
+	tests/sim/plain_kernels.cpp \
+	tests/sim/shim/platform.cuh \
+	tests/sim/spec.cpp \
+	tests/sim/spec.h
+sim_libcuda_so_1_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) $(sim_cppflags)
+# Kernels view one piece of memory as several types, and fibers switch stacks without a shadow.
+sim_libcuda_so_1_CXXFLAGS = $(AM_CXXFLAGS) -fvisibility=hidden -fno-strict-aliasing \
+	-fcf-protection=none
+sim_libcuda_so_1_LDFLAGS = -shared -Wl,-soname,libcuda.so.1
+sim_libcuda_so_1_LDADD = -ldl
+
+sim_libnvidia_ml_so_1_SOURCES = tests/sim/nvml.cpp tests/sim/spec.cpp tests/sim/spec.h
+sim_libnvidia_ml_so_1_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
+sim_libnvidia_ml_so_1_CXXFLAGS = $(AM_CXXFLAGS) -fvisibility=hidden
+sim_libnvidia_ml_so_1_LDFLAGS = -shared -Wl,-soname,libnvidia-ml.so.1

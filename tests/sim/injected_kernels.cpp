@@ -1,0 +1,3 @@
+// The same, with their taps.
+#define WITH_FAULTS
+#include "kernels/kernels.cu" // NOLINT(bugprone-suspicious-include)

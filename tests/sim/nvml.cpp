@@ -1,0 +1,235 @@
+// The simulated libnvidia-ml.so.1. A device handle points to a sim::Card.
+#include <cstdio>
+#include <cstring>
+#include <nvml.h>
+
+#include "spec.h"
+
+using sim::Card;
+
+namespace {
+
+const Card &card_of(nvmlDevice_t device) {
+  return *reinterpret_cast<const Card *>(device);
+}
+
+nvmlReturn_t give(const Card &card, nvmlDevice_t *device) {
+  *device = reinterpret_cast<nvmlDevice_t>(const_cast<Card *>(&card));
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t give(const std::string &text, char *buffer, unsigned size) {
+  snprintf(buffer, size, "%s", text.c_str());
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t list_one(bool any, unsigned *count, nvmlProcessInfo_t *processes) {
+  const unsigned room = *count;
+  *count = any;
+  if (any && room == 0) {
+    return NVML_ERROR_INSUFFICIENT_SIZE;
+  }
+  if (any) {
+    processes[0] = {};
+    processes[0].pid = 4242;
+  }
+  return NVML_SUCCESS;
+}
+
+} // namespace
+
+// A lost card keeps its identity, and answers nothing else.
+#define ENTER_CARD                                                                                 \
+  ENTER(nvmlReturn_t)                                                                              \
+  const Card &card = card_of(device);                                                              \
+  if (card.is("lost")) {                                                                           \
+    return NVML_ERROR_GPU_IS_LOST;                                                                 \
+  }
+
+#define READING(function, expression, ...)                                                         \
+  nvmlReturn_t function(nvmlDevice_t device, __VA_ARGS__) {                                        \
+    ENTER_CARD                                                                                     \
+    *value = (expression);                                                                         \
+    return NVML_SUCCESS;                                                                           \
+  }
+
+#pragma GCC visibility push(default)
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+extern "C" {
+
+nvmlReturn_t nvmlInit() {
+  ENTER(nvmlReturn_t)
+  return sim::host().driver == "nodriver" ? NVML_ERROR_DRIVER_NOT_LOADED : NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlShutdown() {
+  ENTER(nvmlReturn_t)
+  return NVML_SUCCESS;
+}
+
+const char *nvmlErrorString(nvmlReturn_t result) {
+  switch (result) {
+  case NVML_ERROR_DRIVER_NOT_LOADED:
+    return "Driver Not Loaded";
+  case NVML_ERROR_GPU_IS_LOST:
+    return "GPU is lost";
+  default:
+    return "Unknown Error";
+  }
+}
+
+nvmlReturn_t nvmlSystemGetDriverVersion(char *version, unsigned size) {
+  ENTER(nvmlReturn_t)
+  return give(sim::host().driver == "olddriver" ? "470.0" : "999.0", version, size);
+}
+
+nvmlReturn_t nvmlSystemGetProcessName(unsigned /*pid*/, char *name, unsigned size) {
+  ENTER(nvmlReturn_t)
+  return give("simulated-job", name, size);
+}
+
+nvmlReturn_t nvmlDeviceGetCount(unsigned *count) {
+  ENTER(nvmlReturn_t)
+  if (sim::host().driver == "hunginventory") {
+    sim::hang();
+  }
+  *count = sim::host().cards.size();
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetHandleByIndex(unsigned index, nvmlDevice_t *device) {
+  ENTER(nvmlReturn_t)
+  return give(sim::host().cards.at(index), device);
+}
+
+nvmlReturn_t nvmlDeviceGetHandleByPciBusId(const char *pci, nvmlDevice_t *device) {
+  ENTER(nvmlReturn_t)
+  for (const Card &card : sim::host().cards) {
+    if (card.pci() == pci) {
+      return give(card, device);
+    }
+  }
+  return NVML_ERROR_NOT_FOUND;
+}
+
+nvmlReturn_t nvmlDeviceGetMigDeviceHandleByIndex(nvmlDevice_t device, unsigned slot,
+                                                 nvmlDevice_t *found) {
+  ENTER_CARD
+  for (const Card &instance : sim::host().instances) {
+    if (instance.position == card.position && instance.instance == slot + 1) {
+      return give(instance, found);
+    }
+  }
+  return NVML_ERROR_NOT_FOUND;
+}
+
+nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char *uuid, unsigned size) {
+  ENTER(nvmlReturn_t)
+  return give(card_of(device).uuid(), uuid, size);
+}
+
+nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t device, char *name, unsigned size) {
+  ENTER(nvmlReturn_t)
+  return give(card_of(device).instance ? "Simulated GPU MIG" : "Simulated GPU", name, size);
+}
+
+nvmlReturn_t nvmlDeviceGetVbiosVersion(nvmlDevice_t /*device*/, char *version, unsigned size) {
+  ENTER(nvmlReturn_t)
+  return give("00.00.00.00.01", version, size);
+}
+
+nvmlReturn_t nvmlDeviceGetPciInfo(nvmlDevice_t device, nvmlPciInfo_t *pci) {
+  ENTER(nvmlReturn_t)
+  *pci = {};
+  pci->bus = card_of(device).position + 1;
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, unsigned *mode, unsigned *pending) {
+  ENTER(nvmlReturn_t)
+  if (!card_of(device).is("mig")) {
+    return NVML_ERROR_NOT_SUPPORTED;
+  }
+  *mode = *pending = NVML_DEVICE_MIG_ENABLE;
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetAttributes(nvmlDevice_t device, nvmlDeviceAttributes_t *attributes) {
+  ENTER_CARD
+  *attributes = {};
+  attributes->computeInstanceSliceCount = 2;
+  attributes->memorySizeMB = card.total_bytes() / sim::MEBIBYTE;
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t *memory) {
+  ENTER_CARD
+  memory->total = card.total_bytes();
+  memory->free = card.free_bytes();
+  memory->used = memory->total - memory->free;
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses(nvmlDevice_t device, unsigned *count,
+                                                  nvmlProcessInfo_t *processes) {
+  ENTER_CARD
+  return list_one(card.is("busy") || card.is("full"), count, processes);
+}
+
+nvmlReturn_t nvmlDeviceGetMPSComputeRunningProcesses(nvmlDevice_t device, unsigned *count,
+                                                     nvmlProcessInfo_t *processes) {
+  ENTER_CARD
+  return list_one(card.is("mps"), count, processes);
+}
+
+nvmlReturn_t nvmlDeviceGetCudaComputeCapability(nvmlDevice_t device, int *major, int *minor) {
+  ENTER_CARD
+  *major = 7;
+  *minor = 0;
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetEccMode(nvmlDevice_t device, nvmlEnableState_t *mode,
+                                  nvmlEnableState_t *pending) {
+  ENTER_CARD
+  *mode = *pending = NVML_FEATURE_ENABLED;
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetRemappedRows(nvmlDevice_t device, unsigned *corrected,
+                                       unsigned *uncorrected, unsigned *pending, unsigned *failed) {
+  ENTER_CARD
+  *corrected = *uncorrected = *pending = *failed = 0;
+  return NVML_SUCCESS;
+}
+
+READING(nvmlDeviceGetComputeMode,
+        card.is("exclusive")    ? NVML_COMPUTEMODE_EXCLUSIVE_PROCESS
+        : card.is("prohibited") ? NVML_COMPUTEMODE_PROHIBITED
+                                : NVML_COMPUTEMODE_DEFAULT,
+        nvmlComputeMode_t *value)
+READING(nvmlDeviceGetMaxMigDeviceCount, card.is("mig") ? 2 * sim::MIG_INSTANCES : 0,
+        unsigned *value)
+READING(nvmlDeviceGetMemoryBusWidth, sim::BUS_BITS, unsigned *value)
+READING(nvmlDeviceGetMaxClockInfo,
+        clock == NVML_CLOCK_MEM ? sim::MEMORY_MEGAHERTZ : sim::SM_MEGAHERTZ, nvmlClockType_t clock,
+        unsigned *value)
+READING(nvmlDeviceGetClockInfo,
+        clock == NVML_CLOCK_MEM ? sim::MEMORY_MEGAHERTZ
+                                : sim::SM_MEGAHERTZ / (card.is("capped") ? 2 : 1),
+        nvmlClockType_t clock, unsigned *value)
+READING(nvmlDeviceGetCurrPcieLinkGeneration, 1, unsigned *value)
+READING(nvmlDeviceGetMaxPcieLinkGeneration, 1, unsigned *value)
+READING(nvmlDeviceGetCurrPcieLinkWidth, card.is("narrow") ? 8 : 16, unsigned *value)
+READING(nvmlDeviceGetMaxPcieLinkWidth, 16, unsigned *value)
+READING(nvmlDeviceGetTotalEccErrors, card.is("ecc") && type == NVML_MEMORY_ERROR_TYPE_UNCORRECTED,
+        nvmlMemoryErrorType_t type, nvmlEccCounterType_t /*counter*/, unsigned long long *value)
+READING(nvmlDeviceGetTemperature, 40, nvmlTemperatureSensors_t /*sensor*/, unsigned *value)
+READING(nvmlDeviceGetPowerUsage, 70000, unsigned *value)
+READING(nvmlDeviceGetEnforcedPowerLimit, card.is("capped") ? 150000 : 300000, unsigned *value)
+READING(nvmlDeviceGetPowerManagementDefaultLimit, 300000, unsigned *value)
+READING(nvmlDeviceGetCurrentClocksThrottleReasons,
+        card.is("capped") ? nvmlClocksThrottleReasonSwPowerCap : 0, unsigned long long *value)
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+#pragma GCC visibility pop

@@ -1,0 +1,152 @@
+// Stands in for kernels/cuda/platform.cuh and CUDA's built-ins, so that the kernels' own sources
+// compile for the host. Fibers never preempt each other, so plain updates are atomic.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <cstdlib>
+
+#include "tests/sim/grid.h"
+
+#define DEVICE inline
+#define UNROLL
+#define ROLLED
+#define ENTRY(name, Args, threads)                                                                 \
+  static void name##_body(const Args &args, struct fault *plan);                                   \
+  extern "C" __attribute__((visibility("default"))) void kernel_##name(void **parameters) {        \
+    name##_body(*static_cast<Args *>(parameters[0]), *static_cast<fault **>(parameters[1]));       \
+  }                                                                                                \
+  static void name##_body(const Args &args, struct fault *plan)
+
+#define threadIdx (sim::current->thread)
+#define blockIdx (sim::current->block)
+#define blockDim (sim::current->block_size)
+#define gridDim (sim::current->grid_size)
+
+struct alignas(8) uint2 {
+  uint32_t x, y;
+};
+struct alignas(16) uint4 {
+  uint32_t x, y, z, w;
+};
+struct alignas(16) float4 {
+  float x, y, z, w;
+};
+struct alignas(16) double2 {
+  double x, y;
+};
+
+inline uint32_t sm_id() {
+  return sim::current->sm;
+}
+inline uint64_t sm_cycles() {
+  return sim::block_cycles();
+}
+template <class T> T *shared_memory() {
+  return static_cast<T *>(sim::current->shared);
+}
+
+template <class T> T load_past_l1(const T *address) {
+  sim::bytes_moved += sizeof(T);
+  return *address;
+}
+template <class T> void store_past_l1(T *address, T value) {
+  sim::bytes_moved += sizeof(T);
+  *address = value;
+}
+inline uint32_t poll(const uint32_t *address) {
+  sim::let_other_blocks_run();
+  return *address;
+}
+
+inline void __syncthreads() {
+  sim::sync_block();
+}
+inline void __syncwarp() {}
+inline void __threadfence() {}
+
+// The defect of a `wrong` card: one thread of one SM gets 16 too much from shuffles and adds it to
+// 64-bit atomic sums.
+inline uint32_t defect() {
+  return sim::current->faulty ? 16 : 0;
+}
+
+inline uint32_t __shfl_down_sync(uint32_t /*lanes*/, uint32_t value, unsigned distance) {
+  const unsigned lane = threadIdx.x % 32;
+  return sim::exchange(value, lane + distance < 32 ? lane + distance : lane) + defect();
+}
+inline uint32_t __shfl_xor_sync(uint32_t /*lanes*/, uint32_t value, unsigned bits) {
+  return sim::exchange(value, (threadIdx.x % 32) ^ bits) + defect();
+}
+
+#define ATOMIC(name, update)                                                                       \
+  template <class T> T name(T *address, T value) {                                                 \
+    const T old = *address;                                                                        \
+    *address = (update);                                                                           \
+    return old;                                                                                    \
+  }
+ATOMIC(atomicAdd, old + value + T(sizeof(T) == 8 ? defect() : 0))
+ATOMIC(atomicMin, value < old ? value : old)
+ATOMIC(atomicMax, value > old ? value : old)
+ATOMIC(atomicAnd, (old & value))
+ATOMIC(atomicOr, old | value)
+ATOMIC(atomicXor, old ^ value)
+
+template <class T> T atomicCAS(T *address, T assumed, T value) {
+  const T old = *address;
+  *address = old == assumed ? value : old;
+  return old;
+}
+
+// Rounding up, from the exact error of rounding to nearest.
+template <class T> T add_up(T a, T b, T lost_already = 0) {
+  const T sum = a + b;
+  const T b_taken = sum - a;
+  const T lost = (a - (sum - b_taken)) + (b - b_taken) + lost_already;
+  return lost > 0 ? std::nextafter(sum, T(INFINITY)) : sum;
+}
+inline float __fadd_ru(float a, float b) {
+  return add_up(a, b);
+}
+inline double __dadd_ru(double a, double b) {
+  return add_up(a, b);
+}
+inline double __fma_ru(double a, double b, double c) {
+  return add_up(a * b, c, std::fma(a, b, -(a * b)));
+}
+inline float __fmaf_rn(float a, float b, float c) {
+  sim::operations++;
+  return std::fma(a, b, c);
+}
+inline double __fma_rn(double a, double b, double c) {
+  sim::operations += 2;
+  return std::fma(a, b, c);
+}
+
+inline float approximate_reciprocal(float x) {
+  return 1 / x;
+}
+inline float approximate_sqrt(float x) {
+  return std::sqrt(x);
+}
+inline float approximate_exp2(float x) {
+  return std::exp2(x);
+}
+inline float approximate_log2(float x) {
+  return std::log2(x);
+}
+inline float approximate_sine(float x) {
+  return std::sin(x);
+}
+
+// The simulated card reports compute capability 7.0, so no matrix kernel is ever launched.
+#define NO_MMA(name, Sum, Operand)                                                                 \
+  inline void name(Sum(&)[4], const Operand(&)[4], const Operand(&)[2]) {                          \
+    abort();                                                                                       \
+  }
+NO_MMA(mma_fp16, float, uint32_t)
+NO_MMA(mma_bf16, float, uint32_t)
+NO_MMA(mma_tf32, float, uint32_t)
+NO_MMA(mma_fp8, float, uint32_t)
+NO_MMA(mma_int8, int32_t, uint32_t)
+NO_MMA(mma_fp64, double, double)

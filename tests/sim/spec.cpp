@@ -1,0 +1,106 @@
+#include "spec.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <map>
+#include <set>
+#include <sstream>
+#include <unistd.h>
+
+namespace sim {
+namespace {
+
+std::string variable(const char *name) {
+  const char *value = getenv(name);
+  return value ? value : "";
+}
+
+Host read_host() {
+  const std::set<std::string> drivers = {"none", "nodriver", "olddriver", "hunginventory"};
+  const std::set<std::string> words = {"ok",   "wrong",  "slow",       "hang",      "crash",
+                                       "lost", "busy",   "full",       "exclusive", "mig",
+                                       "mps",  "narrow", "prohibited", "slowsm",    "capped",
+                                       "ecc",  "stuck",  "gone",       "hidden"};
+  std::string spec = variable("GPU_SIM");
+  if (!variable("GPU_SIM_FILE").empty()) {
+    std::ifstream(variable("GPU_SIM_FILE")) >> spec;
+  }
+  Host found;
+  if (drivers.count(spec)) {
+    found.driver = spec;
+    spec = spec == "none" || spec == "nodriver" ? "" : "ok";
+  }
+  std::istringstream stream(spec);
+  std::string word;
+  for (unsigned position = 0; std::getline(stream, word, ','); position++) {
+    if (!words.count(word)) {
+      fprintf(stderr, "simulated driver: unknown word \"%s\" in the spec\n", word.c_str());
+      return {"nodriver", {}, {}};
+    }
+    if (word != "gone") {
+      found.cards.push_back({word, position, 0});
+    }
+    for (unsigned instance = 1; word == "mig" && instance <= MIG_INSTANCES; instance++) {
+      found.instances.push_back({word, position, instance});
+    }
+  }
+  return found;
+}
+
+} // namespace
+
+const Host &host() {
+  static const Host found = read_host();
+  return found;
+}
+
+std::string Card::uuid() const {
+  char text[64];
+  snprintf(text, sizeof text, "%s-%08lx-%04x-4000-8000-%012x", instance ? "MIG" : "GPU",
+           strtoul(variable("GPU_SIM_HOST").c_str(), nullptr, 10) & UINT32_MAX, instance, position);
+  return text;
+}
+
+std::string Card::pci() const {
+  char text[32];
+  snprintf(text, sizeof text, "0000:%02x:00.0", position + 1);
+  return text;
+}
+
+// Small enough for a soak to cover, except where a job needs its headroom.
+uint64_t Card::total_bytes() const {
+  if (is("busy") || is("hidden") || is("full")) {
+    return 16384 * MEBIBYTE;
+  }
+  return 688 * MEBIBYTE * (is("mig") && !instance ? MIG_INSTANCES : 1);
+}
+
+uint64_t Card::free_bytes() const {
+  if (is("full")) {
+    return 3 * MEBIBYTE;
+  }
+  return is("busy") || is("hidden") ? total_bytes() / 2 : total_bytes();
+}
+
+int enter(const char *function) {
+  static const std::string trace = variable("GPU_SIM_TRACE");
+  static const std::string failure = variable("GPU_SIM_FAIL");
+  static std::map<std::string, unsigned> calls;
+  if (!trace.empty()) {
+    std::ofstream(trace, std::ios::app) << function << '\n';
+  }
+  if (failure.empty()) {
+    return 0;
+  }
+  const std::string prefix = std::string(function) + ':' + std::to_string(++calls[function]) + ':';
+  return failure.rfind(prefix, 0) == 0 ? std::stoi(failure.substr(prefix.size())) : 0;
+}
+
+void hang() {
+  for (;;) {
+    pause();
+  }
+}
+
+} // namespace sim
