@@ -15,6 +15,8 @@ struct sitting {
   struct card *card;
   struct exam *exam; /* freed as soon as it is judged */
   bool quiet;        /* known to have no job */
+  bool undecided;    /* its worker may yet say whether it has one */
+  bool concluded;
 };
 
 struct cycle {
@@ -104,6 +106,31 @@ static void latch(struct store *store, const struct sitting *sitting, const stru
   store_commit(store, card);
 }
 
+static bool has_link_reading(const struct exam *exam) {
+  bool found = false;
+  for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
+    found |= probe_catalog[probe].pace == PACE_LINK && exam->results[probe].pace > 0;
+  }
+  return found && exam->attempt == ATTEMPT_PASSED;
+}
+
+/* Link speed is judged only if no card had a job, so a pass with a link reading waits until every
+ * worker has said. Anything else is judged as soon as it is concluded. */
+static void judge_concluded(const struct cycle *cycle) {
+  const struct sitting *end = cycle->sittings + cycle->host->roster.count;
+  bool undecided = false;
+  for (const struct sitting *sitting = cycle->sittings; sitting < end; sitting++) {
+    undecided |= sitting->undecided;
+  }
+  for (struct sitting *sitting = cycle->sittings; sitting < end; sitting++) {
+    if (sitting->concluded && !(undecided && has_link_reading(sitting->exam))) {
+      judge(cycle, sitting->place, sitting->exam);
+      free(sitting->exam);
+      sitting->concluded = false;
+    }
+  }
+}
+
 static void on_record(void *context, struct job *job, const struct record *record) {
   const struct cycle *cycle = context;
   struct sitting *sitting = job->subject;
@@ -113,6 +140,10 @@ static void on_record(void *context, struct job *job, const struct record *recor
     return;
   }
   sitting->quiet = exam->planned && !exam->plan.busy;
+  if (record->kind == RECORD_PLAN) {
+    sitting->undecided = false;
+    judge_concluded(cycle);
+  }
   if (record->kind == RECORD_RESULT && record->result.outcome == OUTCOME_WRONG &&
       !record->result.drill) {
     latch(&cycle->host->store, sitting, &record->result);
@@ -127,9 +158,9 @@ static void on_end(void *context, struct job *job) {
   struct sitting *sitting = job->subject;
   exam_conclude(sitting->exam, job, cycle->host->supervisor.worker);
   sitting->quiet |= sitting->exam->fault == FAULT_LOST;
-  judge(cycle, sitting->place, sitting->exam);
-  free(sitting->exam);
-  sitting->exam = NULL;
+  sitting->undecided = false;
+  sitting->concluded = true;
+  judge_concluded(cycle);
 }
 
 static probe_set probes_for(const struct order *order, const struct card *card) {
@@ -226,6 +257,7 @@ void cycle_examine(struct host *host, const struct order *order,
     }
     sittings[place] = (struct sitting){.place = place, .card = host->roster.cards[place]};
     if (admit(&cycle, &sittings[place])) {
+      sittings[place].undecided = true;
       jobs[job_count++] = job_for(order, &sittings[place]);
     }
   }

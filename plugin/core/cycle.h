@@ -48,7 +48,7 @@ struct cycle_listener {
 /* Takes the inventory, unless that would wake a card, and brings the roster up to date. */
 void cycle_survey(struct host *host);
 
-/* Calls on_exam once for each card that the order covers, as soon as its worker has ended. */
+/* Calls on_exam once for each card that the order covers, without waiting for the slowest. */
 void cycle_examine(struct host *host, const struct order *order,
                    const struct cycle_listener *listener);
 

@@ -44,7 +44,9 @@ static void on_record(void *context, struct job *job, const struct record *recor
     worsen(inventory, INVENTORY_ERROR, "the worker sent a line that is no record");
   } else if (record->kind == RECORD_GPU) {
     add(inventory, &record->gpu);
-  } else if (record->kind == RECORD_TROUBLE) {
+  } else if (record->kind == RECORD_TROUBLE && record->trouble.kind != TROUBLE_SKIP) {
+    /* A skip is a card in MIG mode with no instance: there is nothing to list, and nothing amiss.
+     */
     worsen(inventory, status_of(record->trouble.kind), record->trouble.text);
     inventory->from_cuda |= record->trouble.from_cuda;
   } else if (record->kind == RECORD_END) {

@@ -7,16 +7,15 @@
 #include "core/verdict.h"
 
 /* Two cards whose link reads at a tenth of its peak. Each worker leaves a mark. B has a job while
- * the file "job" exists, and A finishes only once B has said so. */
+ * the file "job" exists, and says so only after A has finished. */
 static const char worker[] =
     "case $1 in\n"
     "*inventory*) touch listed\n"
     "  echo '{\"gpu\":{\"uuid\":\"" UUID_A "\",\"pci\":\"0000:01:00.0\"}}'\n"
     "  echo '{\"gpu\":{\"uuid\":\"" UUID_B "\",\"pci\":\"0000:02:00.0\",\"index\":1}}';;\n"
     "*) case $1 in\n"
-    "  *" UUID_A "*) touch tested-a; echo '{\"plan\":{}}'\n"
-    "    until [ -e tested-b ]; do sleep 0.01; done; sleep 0.05;;\n"
-    "  *) [ -e job ] && busy=true || busy=false\n"
+    "  *" UUID_A "*) touch tested-a; echo '{\"plan\":{}}';;\n"
+    "  *) sleep 0.1; [ -e job ] && busy=true || busy=false\n"
     "    echo '{\"plan\":{\"busy\":'$busy'}}'; touch tested-b;;\n"
     "  esac\n"
     "  echo '{\"result\":{\"probe\":\"h2d\",\"outcome\":\"pass\",\"pace\":1,"
@@ -102,12 +101,22 @@ TEST(a_uuid_that_is_no_plain_name_is_not_enrolled) {
   host_free(&host);
 }
 
+TEST(a_card_between_mig_layouts_leaves_the_inventory_complete) {
+  struct config config;
+  struct host host = host_new(&config);
+  write_worker("echo '{\"trouble\":{\"kind\":\"skip\"}}'; echo '{\"stopped\":false}'");
+  run_cycle(&host);
+  assert_int_equal(host.inventory.status, INVENTORY_COMPLETE);
+  host_free(&host);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(a_suspended_card_is_not_woken_by_a_test_or_an_inventory),
       SCRATCH_TEST(a_job_on_one_card_excuses_the_link_of_another),
       SCRATCH_TEST(a_worker_that_goes_missing_is_no_fault_of_any_card),
       SCRATCH_TEST(a_uuid_that_is_no_plain_name_is_not_enrolled),
+      SCRATCH_TEST(a_card_between_mig_layouts_leaves_the_inventory_complete),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
