@@ -15,9 +15,10 @@ sim_libcuda_so_1_SOURCES = \
 	tests/sim/spec.cpp \
 	tests/sim/spec.h
 sim_libcuda_so_1_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) $(sim_cppflags)
-# Kernels view one piece of memory as several types, and fibers switch stacks without a shadow.
+# Kernels view one piece of memory as several types. A switch of fibers keeps no shadow stack, and
+# changes registers that the compiler cannot see it use.
 sim_libcuda_so_1_CXXFLAGS = $(AM_CXXFLAGS) -fvisibility=hidden -fno-strict-aliasing \
-	-fcf-protection=none
+	-fcf-protection=none -fno-ipa-ra
 sim_libcuda_so_1_LDFLAGS = -shared -Wl,-soname,libcuda.so.1
 sim_libcuda_so_1_LDADD = -ldl
 
