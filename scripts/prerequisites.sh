@@ -1,27 +1,46 @@
 # shellcheck shell=bash
-# Installs what a command of ./dev needs and the host lacks. Debian packages go on the system;
-# packages from PyPI go under .tools/ in the checkout.
+# Installs what a command of ./dev needs and the host lacks. Debian's tools and libraries go on the
+# system; servers and packages from PyPI go under .tools/ in the checkout.
 
 tools=$PWD/.tools
 # Where NVIDIA's packages put the toolkit, under the directory that they are installed in.
 wheel_root=nvidia/cu13
+as_root=()
+((EUID == 0)) || as_root=(sudo)
 
 # need_packages PACKAGE...
 need_packages() {
   # Elsewhere than on Debian and its relatives, configure names what is missing.
   command -v dpkg-query >/dev/null || return 0
-  local package missing=() as_root=()
+  local package missing=()
   for package; do
     if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed ]]; then
       missing+=("$package")
     fi
   done
   ((${#missing[@]})) || return 0
-  ((EUID == 0)) || as_root=(sudo)
   say "installing ${missing[*]}"
   "${as_root[@]}" apt-get -qq update
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get -qq -o DPkg::Lock::Timeout=300 install --no-install-recommends "${missing[@]}"
+}
+
+# need_servers PACKAGE...: unpacks them under .tools/servers, for tests to start. Installing them
+# would leave daemons listening on this host.
+need_servers() {
+  local target=$tools/servers package
+  command -v dpkg-query >/dev/null || return 0
+  [[ $(cat "$target/requirements" 2>/dev/null) != "$*" ]] || return 0
+  say "unpacking $*"
+  "${as_root[@]}" apt-get -qq update
+  rm -rf "$target"
+  mkdir -p "$target"
+  (cd "$target" && apt-get -qq -o APT::Sandbox::User=root download "$@")
+  for package in "$target"/*.deb; do
+    dpkg-deb --extract "$package" "$target"
+    rm "$package"
+  done
+  echo "$*" >"$target/requirements"
 }
 
 # need_wheels NAME REQUIREMENT...: installs them under .tools/NAME.
@@ -61,4 +80,12 @@ need_benchmark_peers() {
   cp -al "$tools/cublas/$wheel_root/." "$root"
   ln -s libcudart.so.13 "$root/lib/libcudart.so"
   ln -s libcublas.so.13 "$root/lib/libcublas.so"
+}
+
+# What the tests run against. Sets GPU_SELFTEST_SERVERS to the root that holds the servers.
+need_test_peers() {
+  need_packages collectd-core python3-yaml libmicrohttpd12 libprotobuf-c1 rrdtool \
+    python3-twisted python3-cachetools python3-urllib3 python3-whisper libhwloc15 libnuma1
+  need_servers prometheus graphite-carbon slurmctld slurmd slurm-client slurm-wlm-basic-plugins
+  export GPU_SELFTEST_SERVERS=$tools/servers
 }

@@ -1,0 +1,209 @@
+# promtool test rules gpu_selftest.rules.test.yml
+#
+# Samples are a minute apart. A check with no exp_alerts asserts that the alert is not firing.
+rule_files: [gpu_selftest.rules.yml]
+evaluation_interval: 1m
+
+tests:
+  - name: a wrong result pages at once, alone, until it is cleared
+    interval: 1m
+    input_series:
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="GPU-1",type="latched"}', values: 0 1x9 0x5}
+      - {series: 'collectd_gpu_selftest_health{instance="a",gpu_selftest="GPU-1",type="overall"}', values: 0 2x9 0x5}
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="GPU-2",type="latched"}', values: 0x16}
+    alert_rule_test:
+      - {eval_time: 0m, alertname: GpuWrongResult}
+      - eval_time: 1m
+        alertname: GpuWrongResult
+        exp_alerts:
+          - &real
+            exp_labels: {instance: a, gpu_selftest: GPU-1, severity: critical, drill: "false"}
+            exp_annotations:
+              summary: GPU-1 on a computed a wrong result
+              runbook: runbook.md#gpuwrongresult
+      - {eval_time: 9m, alertname: GpuFault}
+      - {eval_time: 11m, alertname: GpuWrongResult}
+
+  - name: a drill pages as a drill, and does not hide a real failure of the same card
+    interval: 1m
+    input_series:
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="GPU-1",type="drill"}', values: 1x9}
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="GPU-1",type="latched"}', values: 0x4 1x4}
+      - {series: 'collectd_gpu_selftest_health{instance="a",gpu_selftest="GPU-1",type="overall"}', values: 2x9}
+    alert_rule_test:
+      - eval_time: 4m
+        alertname: GpuWrongResult
+        exp_alerts:
+          - &drill
+            exp_labels: {instance: a, gpu_selftest: GPU-1, severity: critical, drill: "true"}
+            exp_annotations:
+              summary: "DRILL: a fault injected into GPU-1 on a was caught"
+              runbook: runbook.md#drills
+      - {eval_time: 4m, alertname: GpuFault}
+      - {eval_time: 6m, alertname: GpuWrongResult, exp_alerts: [*real, *drill]}
+
+  - name: hung, lost and faulted cards page
+    interval: 1m
+    input_series:
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="GPU-1",type="hung"}', values: 1x9}
+      - {series: 'collectd_gpu_selftest_bool{instance="b",gpu_selftest="GPU-2",type="lost"}', values: 1x9}
+      - {series: 'collectd_gpu_selftest_bool{instance="c",gpu_selftest="host",type="lost"}', values: 1x9}
+      - {series: 'collectd_gpu_selftest_bool{instance="d",gpu_selftest="GPU-3",type="crashed"}', values: 1x9}
+      - {series: 'collectd_gpu_selftest_bool{instance="d",gpu_selftest="GPU-4",type="device_fault"}', values: 1x9}
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: GpuHungOrLost
+        exp_alerts:
+          - exp_labels: {instance: a, gpu_selftest: GPU-1, type: hung, severity: critical}
+            exp_annotations:
+              summary: "GPU-1 on a is hung"
+              runbook: runbook.md#gpuhungorlost
+          - exp_labels: {instance: b, gpu_selftest: GPU-2, type: lost, severity: critical}
+            exp_annotations:
+              summary: "GPU-2 on b is lost"
+              runbook: runbook.md#gpuhungorlost
+          - exp_labels: {instance: c, gpu_selftest: host, type: lost, severity: critical}
+            exp_annotations:
+              summary: "A GPU on c is lost"
+              runbook: runbook.md#gpuhungorlost
+      - eval_time: 1m
+        alertname: GpuFault
+        exp_alerts:
+          - exp_labels: {instance: d, gpu_selftest: GPU-3, type: crashed, severity: critical}
+            exp_annotations:
+              summary: "GPU-3 on d could not finish its exam: crashed"
+              runbook: runbook.md#gpufault
+          - exp_labels: {instance: d, gpu_selftest: GPU-4, type: device_fault, severity: critical}
+            exp_annotations:
+              summary: "GPU-4 on d could not finish its exam: device_fault"
+              runbook: runbook.md#gpufault
+
+  - name: slow, stale and narrowed cards warn
+    interval: 1m
+    input_series:
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="GPU-1",type="slow"}', values: 1x9}
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="GPU-2",type="stale"}', values: 1x9}
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="GPU-3",type="link_narrowed"}', values: 1x9}
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: GpuSlow
+        exp_alerts:
+          - exp_labels: {instance: a, gpu_selftest: GPU-1, severity: warning}
+            exp_annotations:
+              summary: "GPU-1 on a is persistently slow"
+              runbook: runbook.md#gpuslow
+      - eval_time: 1m
+        alertname: GpuStale
+        exp_alerts:
+          - exp_labels: {instance: a, gpu_selftest: GPU-2, severity: warning}
+            exp_annotations:
+              summary: "GPU-2 on a has had no verified pass for too long"
+              runbook: runbook.md#gpustale
+      - eval_time: 1m
+        alertname: GpuLinkNarrowed
+        exp_alerts:
+          - exp_labels: {instance: a, gpu_selftest: GPU-3, severity: warning}
+            exp_annotations:
+              summary: "GPU-3 on a has lost PCIe lanes"
+              runbook: runbook.md#gpulinknarrowed
+
+  - name: state that is damaged or cannot be saved warns, but not a disk that was briefly full
+    interval: 1m
+    input_series:
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="GPU-1",type="state_damaged"}', values: 1x15}
+      - {series: 'collectd_gpu_selftest_bool{instance="b",gpu_selftest="host",type="state_unwritable"}', values: 1x15}
+      - {series: 'collectd_gpu_selftest_bool{instance="c",gpu_selftest="host",type="state_unwritable"}', values: 0x6 1x8}
+    alert_rule_test:
+      - eval_time: 12m
+        alertname: GpuStateAtRisk
+        exp_alerts:
+          - exp_labels: {instance: a, type: state_damaged, severity: warning}
+            exp_annotations:
+              summary: "a may forget a GPU's failure: state_damaged"
+              runbook: runbook.md#gpustateatrisk
+          - exp_labels: {instance: b, type: state_unwritable, severity: warning}
+            exp_annotations:
+              summary: "b may forget a GPU's failure: state_unwritable"
+              runbook: runbook.md#gpustateatrisk
+
+  - name: a busy, a skipped and a paused card raise nothing
+    interval: 1m
+    input_series:
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="host",type="paused"}', values: 1x59}
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="GPU-1",type="busy"}', values: 1x59}
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="GPU-1",type="skipped"}', values: 1x59}
+      - {series: 'collectd_gpu_selftest_health{instance="a",gpu_selftest="GPU-1",type="overall"}', values: 0x59}
+    promql_expr_test:
+      - {eval_time: 59m, expr: "count_over_time(ALERTS[1h])", exp_samples: []}
+
+  - name: a card is compared with its own model, by its best reading, among five or more
+    interval: 1m
+    input_series:
+      - {series: 'collectd_gpu_selftest_gauge{instance="a",gpu_selftest="GPU-1",type="info-name=Big"}', values: 1x99}
+      - {series: 'collectd_gpu_selftest_gauge{instance="a",gpu_selftest="GPU-1",type="mem_read-bytes_per_second"}', values: 2400x99}
+      # Beside a job all the time.
+      - {series: 'collectd_gpu_selftest_gauge{instance="a",gpu_selftest="GPU-2",type="info-name=Big"}', values: 1x99}
+      - {series: 'collectd_gpu_selftest_gauge{instance="a",gpu_selftest="GPU-2",type="mem_read-bytes_per_second"}', values: 2750x99}
+      # Forty minutes of low readings.
+      - {series: 'collectd_gpu_selftest_gauge{instance="b",gpu_selftest="GPU-3",type="info-name=Big"}', values: 1x99}
+      - {series: 'collectd_gpu_selftest_gauge{instance="b",gpu_selftest="GPU-3",type="mem_read-bytes_per_second"}', values: 3000x9 1000x39 3000x49}
+      # Renamed by a driver upgrade, so that it has two names for five minutes.
+      - {series: 'collectd_gpu_selftest_gauge{instance="b",gpu_selftest="GPU-4",type="info-name=Old"}', values: 1x2}
+      - {series: 'collectd_gpu_selftest_gauge{instance="b",gpu_selftest="GPU-4",type="info-name=Big"}', values: _x3 1x96}
+      - {series: 'collectd_gpu_selftest_gauge{instance="b",gpu_selftest="GPU-4",type="mem_read-bytes_per_second"}', values: 3000x99}
+      - {series: 'collectd_gpu_selftest_gauge{instance="b",gpu_selftest="GPU-5",type="info-name=Big"}', values: 1x99}
+      - {series: 'collectd_gpu_selftest_gauge{instance="b",gpu_selftest="GPU-5",type="mem_read-bytes_per_second"}', values: 3000x99}
+      # A slower model, of which there are only two.
+      - {series: 'collectd_gpu_selftest_gauge{instance="c",gpu_selftest="GPU-6",type="info-name=Small"}', values: 1x99}
+      - {series: 'collectd_gpu_selftest_gauge{instance="c",gpu_selftest="GPU-6",type="mem_read-bytes_per_second"}', values: 900x99}
+      - {series: 'collectd_gpu_selftest_gauge{instance="c",gpu_selftest="GPU-7",type="info-name=Small"}', values: 1x99}
+      - {series: 'collectd_gpu_selftest_gauge{instance="c",gpu_selftest="GPU-7",type="mem_read-bytes_per_second"}', values: 300x99}
+    alert_rule_test:
+      - {eval_time: 25m, alertname: GpuSlowerThanFleet}
+      - eval_time: 45m
+        alertname: GpuSlowerThanFleet
+        exp_alerts:
+          - exp_labels: {instance: a, gpu_selftest: GPU-1, model: Big, severity: warning}
+            exp_annotations:
+              summary: GPU-1 on a reads memory at 80% of the median Big
+              runbook: runbook.md#gpuslowerthanfleet
+
+  - name: a missing driver warns, but not during an upgrade or for a lost card
+    interval: 1m
+    input_series:
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="host",type="inventory_failed"}', values: 1x40}
+      - {series: 'collectd_gpu_selftest_bool{instance="b",gpu_selftest="host",type="inventory_failed"}', values: 0x14 1x19 0x5}
+      - {series: 'collectd_gpu_selftest_bool{instance="c",gpu_selftest="host",type="inventory_failed"}', values: 1x40}
+      - {series: 'collectd_gpu_selftest_bool{instance="c",gpu_selftest="GPU-1",type="lost"}', values: 1x40}
+    alert_rule_test:
+      - eval_time: 34m
+        alertname: GpuDriverUnavailable
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: "a cannot list its GPUs"
+              runbook: runbook.md#gpudriverunavailable
+
+  - name: a silent host warns, a reboot does not, and a silent fleet is one alert
+    interval: 1m
+    input_series:
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="host",type="paused"}', values: 0x5}
+      - {series: 'collectd_gpu_selftest_bool{instance="b",gpu_selftest="host",type="paused"}', values: 0x10 _x12 0x17}
+      - {series: 'collectd_gpu_selftest_bool{instance="c",gpu_selftest="host",type="paused"}', values: 0x40}
+    alert_rule_test:
+      - eval_time: 22m
+        alertname: GpuHostSilent
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: a has stopped reporting on its GPUs
+              runbook: runbook.md#gpuhostsilent
+      - {eval_time: 40m, alertname: GpuFleetSilent}
+      - {eval_time: 60m, alertname: GpuHostSilent}
+      - eval_time: 60m
+        alertname: GpuFleetSilent
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: No host is reporting on its GPUs
+              runbook: runbook.md#gpufleetsilent

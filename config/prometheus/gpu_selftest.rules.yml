@@ -1,0 +1,133 @@
+# Alerts for gpu_selftest. All of them work with "metrics: summary".
+#
+# "instance" is the host and "gpu_selftest" the GPU's UUID. Only severity "critical" is meant to
+# page. The plugin has already waited out noise before it sets a flag, so most rules need no
+# "for". Each "runbook" is a section of the manual's runbook.md.
+groups:
+  - name: gpu_selftest
+    rules:
+      # Always 1. A series outlives its last sample by five minutes, so a card whose name changed
+      # has two for a while; a join needs one.
+      - record: gpu_selftest:model
+        expr: |
+          topk by (instance, gpu_selftest) (1,
+            max by (instance, gpu_selftest, model) (
+              label_replace(collectd_gpu_selftest_gauge{type=~"info-name=.*"},
+                "model", "$1", "type", "info-name=(.*)")))
+
+      # The best of an hour's readings, so that no single one counts against a card.
+      - record: gpu_selftest:mem_read:best1h
+        expr: |
+          max by (instance, gpu_selftest) (
+            max_over_time(collectd_gpu_selftest_gauge{type="mem_read-bytes_per_second"}[1h])
+            and collectd_gpu_selftest_gauge{type="mem_read-bytes_per_second"})
+          * on (instance, gpu_selftest) group_left (model) gpu_selftest:model
+
+      # Absent for a model with under five cards, whose median says little.
+      - record: gpu_selftest:mem_read:of_model_median
+        expr: |
+          gpu_selftest:mem_read:best1h / on (model) group_left ()
+          (quantile by (model) (0.5, gpu_selftest:mem_read:best1h)
+            and count by (model) (gpu_selftest:mem_read:best1h) >= 5)
+
+      - alert: GpuWrongResult
+        expr: max by (instance, gpu_selftest) (collectd_gpu_selftest_bool{type="latched"}) == 1
+        labels: {severity: critical, drill: "false"}
+        annotations:
+          summary: "{{ $labels.gpu_selftest }} on {{ $labels.instance }} computed a wrong result"
+          runbook: runbook.md#gpuwrongresult
+
+      # The same name and severity, so that a drill takes the route of the real alert.
+      - alert: GpuWrongResult
+        expr: max by (instance, gpu_selftest) (collectd_gpu_selftest_bool{type="drill"}) == 1
+        labels: {severity: critical, drill: "true"}
+        annotations:
+          summary: "DRILL: a fault injected into {{ $labels.gpu_selftest }} on {{ $labels.instance }} was caught"
+          runbook: runbook.md#drills
+
+      # A card that was lost before its UUID was ever read is charged to the instance "host".
+      - alert: GpuHungOrLost
+        expr: max by (instance, gpu_selftest, type) (collectd_gpu_selftest_bool{type=~"hung|lost"}) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: '{{ $labels.gpu_selftest | reReplaceAll "^host$" "A GPU" }} on {{ $labels.instance }} is {{ $labels.type }}'
+          runbook: runbook.md#gpuhungorlost
+
+      - alert: GpuFault
+        expr: max by (instance, gpu_selftest, type) (collectd_gpu_selftest_bool{type=~"crashed|device_fault"}) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.gpu_selftest }} on {{ $labels.instance }} could not finish its exam: {{ $labels.type }}"
+          runbook: runbook.md#gpufault
+
+      - alert: GpuSlow
+        expr: max by (instance, gpu_selftest) (collectd_gpu_selftest_bool{type="slow"}) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.gpu_selftest }} on {{ $labels.instance }} is persistently slow"
+          runbook: runbook.md#gpuslow
+
+      # The margin leaves room for the smaller exam that a card gets beside a job.
+      - alert: GpuSlowerThanFleet
+        expr: |
+          gpu_selftest:mem_read:of_model_median < 0.85
+          unless on (instance, gpu_selftest) collectd_gpu_selftest_bool{type="slow"} == 1
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.gpu_selftest }} on {{ $labels.instance }} reads memory at {{ $value | humanizePercentage }} of the median {{ $labels.model }}"
+          runbook: runbook.md#gpuslowerthanfleet
+
+      - alert: GpuLinkNarrowed
+        expr: max by (instance, gpu_selftest) (collectd_gpu_selftest_bool{type="link_narrowed"}) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.gpu_selftest }} on {{ $labels.instance }} has lost PCIe lanes"
+          runbook: runbook.md#gpulinknarrowed
+
+      - alert: GpuStale
+        expr: max by (instance, gpu_selftest) (collectd_gpu_selftest_bool{type="stale"}) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.gpu_selftest }} on {{ $labels.instance }} has had no verified pass for too long"
+          runbook: runbook.md#gpustale
+
+      - alert: GpuStateAtRisk
+        expr: max by (instance, type) (collectd_gpu_selftest_bool{type=~"state_damaged|state_unwritable"}) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} may forget a GPU's failure: {{ $labels.type }}"
+          runbook: runbook.md#gpustateatrisk
+
+      # The wait covers a driver upgrade. A lost card also spoils the inventory, and has its own alert.
+      - alert: GpuDriverUnavailable
+        expr: |
+          max by (instance) (collectd_gpu_selftest_bool{type="inventory_failed"}) == 1
+          unless on (instance) collectd_gpu_selftest_bool{type="lost"} == 1
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot list its GPUs"
+          runbook: runbook.md#gpudriverunavailable
+
+      # "up" cannot show this behind a central collectd. When no host at all reports, the next
+      # alert fires once in place of this one for each host.
+      - alert: GpuHostSilent
+        expr: |
+          group by (instance) (last_over_time(collectd_gpu_selftest_bool{type="paused"}[1d]))
+          unless on (instance) collectd_gpu_selftest_bool{type="paused"}
+          and on () collectd_gpu_selftest_bool{type="paused"}
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has stopped reporting on its GPUs"
+          runbook: runbook.md#gpuhostsilent
+
+      - alert: GpuFleetSilent
+        expr: group(absent(collectd_gpu_selftest_bool{type="paused"}))
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: No host is reporting on its GPUs
+          runbook: runbook.md#gpufleetsilent

@@ -1,0 +1,157 @@
+"""Two hosts with simulated GPUs report to a central collectd, which Prometheus scrapes."""
+
+import json
+import re
+import time
+from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
+
+import pytest
+
+from harness import Collectd, Machine
+from servers import CONFIG, RULES, Central, Prometheus, network_host
+
+HEALTH = "collectd_gpu_selftest_health"
+SETTINGS = {"interval": "3s", "timeout": "5m", "probes": ["mem_read", "sm_fp32"]}
+DASHBOARD = json.loads((CONFIG / "grafana/gpu_selftest.json").read_text())
+PANELS = [panel for panel in DASHBOARD["panels"] if panel["type"] != "row"]
+
+
+@pytest.fixture(scope="module")
+def fleet(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("fleet")
+    full = Machine(directory / "full", "ok,ok,ok", **SETTINGS)
+    summary = Machine(directory / "summary", "ok,ok,ok", metrics="summary", **SETTINGS)
+    with ExitStack() as running:
+        central = running.enter_context(Central(directory / "central"))
+        prometheus = running.enter_context(Prometheus(directory / "prometheus", central.http_port))
+        for name, machine in (("full", full), ("summary", summary)):
+            snippet = network_host(central.network_port)
+            running.enter_context(Collectd(machine, snippet, name=name, interval=1, values=False))
+        prometheus.wait(lambda: len(prometheus.query(f"{HEALTH} == 0")) == 6, "six healthy GPUs")
+        yield SimpleNamespace(full=full, summary=summary, central=central, prometheus=prometheus)
+
+
+def await_alerts(fleet):
+    return fleet.prometheus.wait(fleet.prometheus.firing, "an alert")
+
+
+def await_calm(fleet):
+    prometheus = fleet.prometheus
+    prometheus.wait(
+        lambda: not prometheus.firing() and not prometheus.query(f"{HEALTH} > 0"), "no alert"
+    )
+
+
+def labels(machine, position, name, **more):
+    card = {"instance": machine.directory.name, "gpu_selftest": machine.uuid(position)}
+    return card | {"alertname": name, "severity": "critical"} | more
+
+
+@contextmanager
+def broken(fleet, machine, spec):
+    """Yields the alerts while GPU 1 is faulty, then mends and clears it."""
+    machine.set_spec(spec)
+    try:
+        yield await_alerts(fleet)
+    finally:
+        machine.set_spec("ok,ok,ok")
+        # Waits for any exam of the faulty card, which would latch it again.
+        assert machine.cli("pause").returncode == 0
+        assert machine.cli("clear", machine.uuid(1)).returncode == 0
+        assert machine.cli("resume").returncode == 0
+        await_calm(fleet)
+
+
+def test_a_healthy_fleet_raises_no_alert(fleet):
+    prometheus = fleet.prometheus
+    prometheus.wait(lambda: prometheus.query("gpu_selftest:model"), "the rules to be evaluated")
+    assert prometheus.firing() == []
+    assert {rule["health"] for rule in prometheus.ask("rules")["groups"][0]["rules"]} == {"ok"}
+
+
+def test_the_central_collectd_knows_every_type(fleet):
+    assert not re.search("not found|unknown type", fleet.central.log(), re.IGNORECASE)
+
+
+def test_a_summary_has_at_most_25_series_a_gpu(fleet):
+    selector = '{__name__=~"collectd_.*",instance="summary",gpu_selftest!="host"}'
+    counts = fleet.prometheus.query(f"count by (gpu_selftest) ({selector})")
+    assert len(counts) == 3
+    assert max(count for _, count in counts) <= 25
+
+
+def test_a_summary_feeds_every_rule(fleet):
+    selectors = set(re.findall(r'(collectd_\w+)\{type=~?"([^"]+)"\}', RULES.read_text()))
+    assert len(selectors) > 5
+    for metric, pattern in selectors:
+        for name in pattern.split("|"):
+            query = f'{metric}{{instance="summary",type=~"{name}"}}'
+            fleet.prometheus.wait(lambda query=query: fleet.prometheus.query(query), query)
+
+
+@pytest.mark.parametrize("mode", ["full", "summary"])
+def test_a_wrong_result_pages_with_host_and_uuid_until_it_is_cleared(fleet, mode):
+    machine = getattr(fleet, mode)
+    with broken(fleet, machine, "ok,wrong,ok") as alerts:
+        assert [alert["labels"] for alert in alerts] == [
+            labels(machine, 1, "GpuWrongResult", drill="false")
+        ]
+        assert f"{machine.uuid(1)} on {mode}" in alerts[0]["annotations"]["summary"]
+        machine.set_spec("ok,ok,ok")
+        passed = f'collectd_gpu_selftest_timestamp{{gpu_selftest="{machine.uuid(1)}"}}'
+        later = f"{passed} > {time.time()}"
+        fleet.prometheus.wait(lambda: fleet.prometheus.query(later), "the card to pass again")
+        assert len(fleet.prometheus.firing()) == 1
+
+
+@pytest.mark.parametrize(
+    ("word", "name", "cause"), [("crash", "GpuFault", "crashed"), ("lost", "GpuHungOrLost", "lost")]
+)
+def test_a_card_that_stops_answering_pages(fleet, word, name, cause):
+    with broken(fleet, fleet.summary, f"ok,{word},ok") as alerts:
+        assert [alert["labels"] for alert in alerts] == [labels(fleet.summary, 1, name, type=cause)]
+
+
+def test_a_drill_pages_as_a_drill_and_ends_by_itself(fleet):
+    assert fleet.summary.cli("drill", "2").returncode == 0
+    (alert,) = await_alerts(fleet)
+    assert alert["labels"] == labels(fleet.summary, 2, "GpuWrongResult", drill="true")
+    assert alert["annotations"]["summary"].startswith("DRILL")
+    await_calm(fleet)
+
+
+class TestDashboard:
+    @pytest.fixture(scope="class", autouse=True)
+    def faulty_card(self, fleet):
+        with broken(fleet, fleet.full, "ok,wrong,ok"):
+            yield
+
+    @pytest.mark.parametrize("panel", PANELS, ids=lambda panel: panel["title"])
+    def test_every_query_of_the_panel_gets_data(self, fleet, panel):
+        assert panel["targets"]
+        for target in panel["targets"]:
+            query = target["expr"].replace("$host", ".*").replace("$gpu", fleet.full.uuid(0))
+            fleet.prometheus.wait(lambda query=query: fleet.prometheus.query(query), query)
+
+    def test_the_counts_and_the_worst_card_are_right(self, fleet):
+        def answer(title):
+            (panel,) = (panel for panel in PANELS if panel["title"] == title)
+            return fleet.prometheus.query(panel["targets"][0]["expr"].replace("$host", ".*"))
+
+        fleet.prometheus.wait(lambda: answer("Failed") == [({}, 1)], "one failed card")
+        assert answer("Ok") == [({}, 5)]
+        assert answer("Degraded") == [({}, 0)]
+        assert answer("Worst cards") == [
+            ({"instance": "full", "gpu_selftest": fleet.full.uuid(1), "type": "latched"}, 2)
+        ]
+
+    def test_the_variables_offer_every_host_and_gpu(self, fleet):
+        offered = {}
+        for variable in DASHBOARD["templating"]["list"][1:]:
+            selector, label = re.fullmatch(
+                r"label_values\((.*), (\w+)\)", variable["query"]
+            ).groups()
+            match = {"match[]": selector.replace("$host", "full")}
+            offered[variable["name"]] = fleet.prometheus.ask(f"label/{label}/values", **match)
+        assert offered == {"host": ["full", "summary"], "gpu": [*map(fleet.full.uuid, range(3))]}
