@@ -66,6 +66,9 @@ include tests/fleet/Makefile.inc
 include tests/gpu/Makefile.inc
 include tests/bench/Makefile.inc
 
+install-data-local: install-configuration install-manual
+uninstall-local: uninstall-configuration uninstall-manual
+
 TESTS = $(cmocka_programs) $(pytest_files)
 TEST_EXTENSIONS = .py
 PY_LOG_COMPILER = $(PYTEST)

@@ -57,7 +57,8 @@ AC_DEFUN([SELFTEST_CUDA_ARCHS], [
   done
   AS_IF([test -n "$with_cuda_archs"], [cuda_archs=`echo "$with_cuda_archs" | tr , '\n' | sort -n`])
 
-  NVCC_GENCODE=
+  # nvcc otherwise compiles one architecture at a time.
+  NVCC_GENCODE="--threads 0"
   for arch in $cuda_archs; do
     AS_CASE([" $offered "], [*" $arch "*], [],
       [AC_MSG_ERROR([CUDA $cuda_version cannot build for "$arch"; it offers $offered])])

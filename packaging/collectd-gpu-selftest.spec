@@ -1,0 +1,64 @@
+# rpmbuild -tb TARBALL --define 'configure_flags --with-collectd-source=DIR'
+#
+# nvcc, nvml.h and collectd's headers come from outside the distribution; configure_flags says
+# where. The toolkit decides which drivers and cards the package serves, so the release names it.
+%{!?nvcc: %global nvcc %(PATH=$PATH:/usr/local/cuda/bin command -v nvcc)}
+%global cuda_major %(%{nvcc} --version | sed -n 's/.*release \\([0-9]*\\).*/\\1/p')
+
+Name:           collectd-gpu-selftest
+Version:        0.1.0
+Release:        1.cuda%{cuda_major}%{?dist}
+Summary:        Known-answer exam for NVIDIA GPUs, as a collectd plugin
+License:        MIT
+Source0:        %{name}-%{version}.tar.gz
+ExclusiveArch:  x86_64 aarch64
+
+BuildRequires:  gcc gcc-c++ make pkgconfig(jansson) pkgconfig(yaml-0.1)
+Requires:       collectd >= 5.12, collectd < 6
+
+%description
+A GPU can return wrong numbers while its temperature, ECC counters and clocks
+look perfect. This plugin tests every card every few minutes against answers
+from the host, beside running jobs if need be, and names the multiprocessor
+that got one wrong. The gpu-selftest command runs the same exam by hand.
+
+It uses whichever NVIDIA driver is installed, and needs no CUDA toolkit.
+
+%prep
+%setup -q
+
+%build
+%configure --docdir=%{_docdir}/%{name} NVCC=%{nvcc} %{?configure_flags}
+%make_build
+
+%install
+%make_install
+# collectd reads every file in collectd.d, an .rpmsave or .rpmnew too, so only a link goes there.
+mkdir -p %{buildroot}%{_sysconfdir}/collectd.d
+ln -s ../collectd/gpu_selftest.conf %{buildroot}%{_sysconfdir}/collectd.d/gpu_selftest.conf
+
+# A running collectd has to load the module that matches the new worker, or drop a removed one.
+%posttrans
+systemctl try-restart collectd.service >/dev/null 2>&1 || :
+
+%postun
+[ "$1" -gt 0 ] || systemctl try-restart collectd.service >/dev/null 2>&1 || :
+
+%files
+%license LICENSE
+%doc %{_docdir}/%{name}
+%{_bindir}/gpu-selftest
+%{_libexecdir}/gpu-selftest-worker
+%{_libdir}/collectd/gpu_selftest.so
+%{_mandir}/man1/gpu-selftest.1*
+%{_mandir}/man5/%{name}.5*
+%{_datadir}/bash-completion/completions/gpu-selftest
+%dir %{_sysconfdir}/collectd
+%config(noreplace) %{_sysconfdir}/collectd/gpu_selftest.conf
+%config(noreplace) %{_sysconfdir}/collectd/gpu_selftest.yaml
+%{_sysconfdir}/collectd.d/gpu_selftest.conf
+%dir %{_localstatedir}/lib/collectd/gpu_selftest
+
+%changelog
+* Fri Dec 25 2026 Collectdgpuselftest maintainers <maintainers@users.noreply.collectdgpuselftest.example> - 0.1.0-1
+- First release.
