@@ -1,0 +1,133 @@
+"""Runs a private collectd with the plugin, and shows one cycle's metrics and notifications."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+SIMULATED_GPUS = "ok,wrong"
+MOST_READS = 120
+
+# One read of the plugin: the values by name, for "host" and for each GPU's UUID.
+Read = dict[str, dict[str, float]]
+
+VALUE = re.compile(r'PUTVAL "?demo/gpu_selftest-([^/]+)/(.+?)"? interval=\S+ ([\d.]+):(\S+)')
+NOTIFICATION = re.compile(r"Notification: severity = (\w+),.*? message = (.*)")
+
+
+def count_gpus(build: Path, directory: Path) -> int:
+    command = [f"{build}/gpu-selftest", "list", "--format=json", f"--state-dir={directory}"]
+    return len(json.loads(subprocess.run(command, capture_output=True).stdout)["gpus"])
+
+
+def write_configuration(build: Path, directory: Path) -> Path:
+    (directory / "gpu_selftest.yaml").write_text(f"state_dir: {directory}/state\n")
+    path = directory / "collectd.conf"
+    path.write_text(f"""
+        Hostname "demo"
+        BaseDir "{directory}"
+        Interval 1
+        WriteThreads 1
+        LoadPlugin logfile
+        <Plugin logfile>
+          File "stderr"
+        </Plugin>
+        LoadPlugin csv
+        <Plugin csv>
+          DataDir "stderr"
+        </Plugin>
+        PluginDir "{build}"
+        LoadPlugin gpu_selftest
+        <Plugin gpu_selftest>
+          Config "{directory}/gpu_selftest.yaml"
+          Worker "{build}/gpu-selftest-worker"
+        </Plugin>\n""")
+    return path
+
+
+def is_whole_cycle(read: Read) -> bool:
+    gpus = [values for subject, values in read.items() if subject != "host"]
+    return bool(gpus) and all("health-overall" in gpu or gpu["bool-skipped"] for gpu in gpus)
+
+
+def watch(lines: Iterable[str]) -> tuple[Read, list[str]]:
+    """Follows collectd's output up to the first read that has a verdict on every GPU."""
+    reads: dict[str, Read] = {}
+    notifications: list[str] = []
+    others: list[str] = []
+    for line in lines:
+        if value := VALUE.match(line):
+            subject, name, time, number = value.groups()
+            if reads and time not in reads:
+                finished = list(reads.values())[-1]
+                if is_whole_cycle(finished):
+                    return finished, notifications
+                if len(reads) >= MOST_READS:
+                    break
+            reads.setdefault(time, {}).setdefault(subject, {})[name] = float(number)
+        elif notification := NOTIFICATION.search(line):
+            notifications.append(" ".join(notification.groups()))
+        else:
+            others.append(line)
+    sys.exit("collectd finished no cycle:\n" + "".join(others))
+
+
+def spell(value: float | None) -> str:
+    if value is None:
+        return "-"
+    return f"{value:.0f}" if value.is_integer() and value < 1e6 else f"{value:.4g}"
+
+
+def print_table(columns: Mapping[str, Mapping[str, float]]) -> None:
+    names = sorted({name for values in columns.values() for name in values})
+    names.sort(key=lambda name: not name.startswith("health"))
+    width = max(map(len, names))
+    print(f"\n{'':{width + 2}}" + "".join(f"{heading:>12}" for heading in columns))
+    for name in names:
+        cells = "".join(f"{spell(values.get(name)):>12}" for values in columns.values())
+        print(f"  {name:{width}}{cells}")
+
+
+def show(read: Read, notifications: list[str]) -> None:
+    print_table({"host": read.pop("host")})
+    print_table({f"GPU {place}": values for place, values in enumerate(read.values())})
+    print("\nHealth:")
+    for place, (uuid, values) in enumerate(read.items()):
+        health = values.get("health-overall")
+        word = "not tested" if health is None else ("ok", "degraded", "failed")[int(health)]
+        print(f"  GPU {place}  {uuid}  {word}")
+    print("\nNotifications:")
+    for notification in notifications or ["none: only a change of health sends one"]:
+        print(f"  {notification}")
+
+
+def main(build: Path) -> None:
+    environment = os.environ | {"PATH": f"{os.environ['PATH']}:/usr/sbin"}
+    with tempfile.TemporaryDirectory() as name:
+        directory = Path(name)
+        simulated = count_gpus(build, directory) == 0
+        if simulated:
+            print("No GPU here, so collectd gets two simulated ones; the second is faulty.")
+            environment |= {"GPU_SIM": SIMULATED_GPUS, "LD_LIBRARY_PATH": f"{build}/sim"}
+        print("Waiting for collectd's first cycle...", flush=True)
+        command = ["collectd", "-f", "-C", str(write_configuration(build, directory))]
+        with subprocess.Popen(
+            command, env=environment, stderr=subprocess.PIPE, text=True
+        ) as collectd:
+            assert collectd.stderr
+            try:
+                cycle = watch(collectd.stderr)
+            finally:
+                collectd.terminate()
+                collectd.communicate()
+    show(*cycle)
+    if simulated:
+        print("\nThese GPUs were simulated, and so are their figures.")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
