@@ -59,7 +59,9 @@ static void print_probe(const struct finding *finding, const struct result *resu
     print_operations(result->operations_per_second);
   }
   putchar('\n');
-  print_parts(result);
+  if (result->part_count > 1) {
+    print_parts(result);
+  }
   if (result->outcome == OUTCOME_WRONG) {
     print_evidence(finding->card.history.gpu.uuid,
                    &(struct evidence){0, finding->exam.plan, *result});

@@ -30,6 +30,10 @@ static size_t slot_for(const struct latch *latch, const struct result *result) {
 void latch_add(struct latch *latch, const struct evidence *evidence) {
   size_t slot = slot_for(latch, &evidence->result);
   if (slot < EVIDENCE_MAX) {
+    /* What follows the slot moves up, to keep the order of arrival. */
+    for (; slot + 1 < latch_count(latch); slot++) {
+      latch->evidence[slot] = latch->evidence[slot + 1];
+    }
     latch->evidence[slot] = *evidence;
   }
   sm_set_unite(&latch->bad_sms, &evidence->result.bad_sms);

@@ -158,6 +158,7 @@ TEST(evidence_is_bounded_and_keeps_the_first_and_those_that_name_an_sm) {
   for (size_t i = 0; i < latch_count(latch); i++) {
     kept |= PROBE_BIT(latch->evidence[i].result.probe);
     assert_true(latch->evidence[i].time == 1001);
+    assert_true(i == 0 || latch->evidence[i].result.probe > latch->evidence[i - 1].result.probe);
   }
   assert_int_equal(latch->evidence[0].result.probe, 0);
   assert_int_equal(kept & probe_select("sm"), probe_select("sm"));
