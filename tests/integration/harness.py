@@ -1,9 +1,9 @@
 """Runs the built programs against simulated GPUs, with a real collectd on a private configuration.
 
-    machine = Machine(tmp_path, "ok,wrong", interval="1s", probes=["sm_int"])
-    with Collectd(machine) as collectd:
-        collectd.wait_for(machine.uuid(1), {"health-overall": 2})
-        assert machine.cli("clear", "1").returncode == 0
+machine = Machine(tmp_path, "ok,wrong", interval="1s", probes=["sm_int"])
+with Collectd(machine) as collectd:
+    collectd.wait_for(machine.uuid(1), {"health-overall": 2})
+    assert machine.cli("clear", "1").returncode == 0
 """
 
 import json

@@ -1,0 +1,118 @@
+"""What the plugin costs collectd as simulated GPUs and cycles add up.
+
+It measures the host side alone, and says nothing about a GPU. Values go to a loopback socket
+through the network plugin, as on a fleet.
+"""
+
+import argparse
+import json
+import socket
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "integration"))
+from harness import Collectd, Machine, wait_until
+
+READ_INTERVAL = 0.5
+READS = 20
+
+
+@contextmanager
+def running(gpus, *, plugin=True, **settings):
+    with tempfile.TemporaryDirectory() as directory, socket.socket(type=socket.SOCK_DGRAM) as sink:
+        sink.bind(("127.0.0.1", 0))
+        server = f'Server "127.0.0.1" "{sink.getsockname()[1]}"'
+        extra = f"ReadThreads 1\nLoadPlugin network\n<Plugin network>\n{server}\n</Plugin>"
+        machine = Machine(directory, ",".join(["ok"] * gpus), timeout="1h", **settings)
+        collectd = Collectd(machine, extra, interval=READ_INTERVAL, values=False)
+        if not plugin:
+            collectd.config.write_text(collectd.config.read_text().split("PluginDir")[0])
+        with collectd:
+            yield collectd
+
+
+def resident_kib(collectd):
+    status = Path(f"/proc/{collectd.process.pid}/status").read_text()
+    return int(status.split("VmRSS:")[1].split()[0])
+
+
+def thread_seconds(collectd, name):
+    """The time that the named thread has run, and has waited for a CPU."""
+    for task in Path(f"/proc/{collectd.process.pid}/task").iterdir():
+        if (task / "comm").read_text().startswith(name):
+            ran, waited, _ = (task / "schedstat").read_text().split()
+            return int(ran) / 1e9, int(waited) / 1e9
+    raise LookupError(f"collectd has no thread {name}")
+
+
+def cycles_done(collectd, gpus):
+    """The fewest runs of sm_int that any GPU has stored."""
+    files = list(collectd.machine.state_dir.glob("*.json"))
+    probes = [json.loads(file.read_text())["history"].get("probes", {}) for file in files]
+    runs = [each.get("sm_int", {}).get("runs", 0) for each in probes]
+    return min(runs) if len(runs) == gpus else 0
+
+
+def await_cycles(collectd, gpus, count):
+    def done():
+        time.sleep(0.5)
+        return cycles_done(collectd, gpus) >= count
+
+    wait_until(done, f"{count} cycles", patience=3600)
+
+
+def measure_size(gpus, bare_kib, metrics):
+    with running(gpus, interval="7d", metrics=metrics) as collectd:
+        await_cycles(collectd, gpus, 1)
+        cycle, _ = thread_seconds(collectd, "gpu_selftest")
+        time.sleep(4 * READ_INTERVAL)
+        before = thread_seconds(collectd, "reader")
+        time.sleep(READS * READ_INTERVAL)
+        after = thread_seconds(collectd, "reader")
+        ran, waited = (
+            1e3 * (end - start) / READS for start, end in zip(before, after, strict=True)
+        )
+        added = (resident_kib(collectd) - bare_kib) / 1024
+    print(
+        f"{gpus:5} {metrics:>8} {added:10.2f} {ran:12.2f} {ran + waited:15.2f} {1e3 * cycle:13.1f}"
+    )
+
+
+def measure_drift(gpus, cycles):
+    print(f"\n{gpus} GPUs, sm_int only; sampled while paused, so that no worker's pipes are open")
+    print("cycles  resident KiB  descriptors")
+    with running(gpus, interval="100ms", probes=["sm_int"]) as collectd:
+        for step in range(1, 6):
+            await_cycles(collectd, gpus, cycles * step // 5)
+            collectd.machine.cli("pause").check_returncode()
+            folder = Path(f"/proc/{collectd.process.pid}/fd")
+            descriptors = min(len(list(folder.iterdir())) for _ in range(1000))
+            print(f"{cycles_done(collectd, gpus):6} {resident_kib(collectd):13} {descriptors:12}")
+            collectd.machine.cli("resume").check_returncode()
+        print(f"notifications: {len(collectd.notifications())}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--gpus", type=int, nargs="*", default=[16, 160], help="host sizes to try")
+    parser.add_argument("--cycles", type=int, default=1000, help="of the long run; 0 for none")
+    arguments = parser.parse_args()
+    sys.stdout.reconfigure(line_buffering=True)
+
+    with running(0, plugin=False) as collectd:
+        time.sleep(4 * READ_INTERVAL)
+        bare_kib = resident_kib(collectd)
+    print(f"All probes; collectd without the plugin holds {bare_kib} KiB")
+    print(" GPUs  metrics  added MiB  read CPU ms  with waiting ms  cycle CPU ms")
+    for gpus in arguments.gpus:
+        for metrics in ("full", "summary"):
+            measure_size(gpus, bare_kib, metrics)
+    if arguments.cycles:
+        measure_drift(16, arguments.cycles)
+
+
+if __name__ == "__main__":
+    main()
