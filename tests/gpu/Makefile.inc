@@ -1,0 +1,17 @@
+# The rig and the watch also serve the benchmarks.
+check_LIBRARIES += librig.a libsuite.a
+librig_a_SOURCES = tests/gpu/rig.c tests/gpu/rig.h tests/gpu/watch.c tests/gpu/watch.h
+librig_a_CPPFLAGS = $(worker_cppflags)
+libsuite_a_SOURCES = tests/gpu/faults.c tests/gpu/sizes.c tests/gpu/suite.c tests/gpu/suite.h
+libsuite_a_CPPFLAGS = $(worker_cppflags)
+suite_libraries = libsuite.a librig.a $(worker_libraries) $(CMOCKA_LIBS)
+
+cmocka_programs += tests/gpu/test_admission tests/gpu/test_real tests/gpu/test_simulated
+tests_gpu_test_admission_CPPFLAGS = $(worker_cppflags)
+tests_gpu_test_admission_LDADD = $(suite_libraries)
+tests_gpu_test_real_CPPFLAGS = $(worker_cppflags)
+tests_gpu_test_real_LDADD = $(suite_libraries)
+tests_gpu_test_simulated_CPPFLAGS = $(worker_cppflags)
+tests_gpu_test_simulated_LDADD = $(suite_libraries)
+
+pytest_files += tests/gpu/test_driver_failures.py

@@ -1,0 +1,80 @@
+#include "tests/gpu/suite.h"
+
+const struct subject *subject_of(void **state) {
+  const struct subject *subject = *state;
+  if (!subject->rig) {
+    skip();
+  }
+  const struct trial_options options = fresh_options(subject);
+  if (probe_catalog[subject->probe].needs != NEEDS_NOTHING &&
+      rig_run(subject->rig, subject->probe, &options).outcome == OUTCOME_UNSUPPORTED) {
+    skip();
+  }
+  return subject;
+}
+
+struct trial_options fresh_options(const struct subject *subject) {
+  return rig_options(subject->rig, ++*subject->seeds, false);
+}
+
+void assert_outcome(const struct result *result, enum outcome outcome) {
+  if (result->outcome != outcome) {
+    fail_msg("%s is %s at %llu elements, seed %llu: %s%s expected %s got %s",
+             probe_catalog[result->probe].name, outcome_names[result->outcome],
+             (unsigned long long)result->elements, (unsigned long long)result->seed, result->text,
+             result->case_name, result->expected, result->got);
+  }
+}
+
+int run_suite(int argc, char **argv, bool simulated) {
+  const probe_set sized = ALL_PROBES & ~probe_select("sm");
+  const probe_set floating = PROBE_BIT(PROBE_sum_shuffle) | PROBE_BIT(PROBE_dot) |
+                             PROBE_BIT(PROBE_monoid) | PROBE_BIT(PROBE_sm_fp32) |
+                             PROBE_BIT(PROBE_sm_fp64) | PROBE_BIT(PROBE_sm_tensor) |
+                             PROBE_BIT(PROBE_sm_special);
+#define BEHAVIOUR(function, probes) {#function, function, probes},
+  const struct {
+    const char *name;
+    CMUnitTestFunction function;
+    probe_set probes;
+  } behaviours[] = {
+      /* clang-format off */
+      BEHAVIOUR(passes_at_its_own_sizes, ALL_PROBES)
+      BEHAVIOUR(passes_at_the_edge_sizes, sized)
+      BEHAVIOUR(passes_beyond_two_billion_elements, simulated ? 0 : sized)
+      BEHAVIOUR(reports_a_corrupted_input_word, ALL_PROBES)
+      BEHAVIOUR(reports_any_output_left_unwritten, ALL_PROBES)
+      BEHAVIOUR(reports_a_nan, floating)
+      BEHAVIOUR(reports_injected_flips, ALL_PROBES)
+      /* clang-format on */
+  };
+  enum { MOST = sizeof behaviours / sizeof *behaviours * PROBE_COUNT };
+
+  static struct rig rig;
+  const bool present = rig_open(&rig, (simulated ? 64 : 36 << 10) * MEBIBYTE);
+  printf("%s\n", present ? rig.gpu.name : rig.trouble.text);
+  if (simulated && !present) {
+    return 1;
+  }
+  uint64_t seeds = 0;
+  char names[MOST][2 * CASE_SIZE];
+  struct subject subjects[MOST];
+  struct CMUnitTest tests[MOST];
+  size_t count = 0;
+  for (size_t i = 0; i < MOST; i++) {
+    const enum probe_id probe = i % PROBE_COUNT;
+    if (behaviours[i / PROBE_COUNT].probes & PROBE_BIT(probe)) {
+      snprintf(names[i], sizeof names[i], "%s_%s", probe_catalog[probe].name,
+               behaviours[i / PROBE_COUNT].name);
+      subjects[i] = (struct subject){present ? &rig : NULL, simulated, probe, &seeds};
+      tests[count++] = (struct CMUnitTest){names[i], behaviours[i / PROBE_COUNT].function,
+                                           .initial_state = &subjects[i]};
+    }
+  }
+  if (argc > 1) {
+    cmocka_set_test_filter(argv[1]);
+  }
+  const int failures = _cmocka_run_group_tests("probes", tests, count, NULL, NULL);
+  device_leave(&rig.device);
+  return failures != 0;
+}

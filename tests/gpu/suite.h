@@ -1,0 +1,41 @@
+/* Tests of the probes themselves, each run for every probe: on a real GPU by test_real, and on a
+ * simulated one by test_simulated. */
+#ifndef TESTS_GPU_SUITE_H
+#define TESTS_GPU_SUITE_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "tests/gpu/rig.h"
+
+struct subject {
+  struct rig *rig; /* NULL without a GPU */
+  bool simulated;
+  enum probe_id probe;
+  uint64_t *seeds; /* counts up, so that no run finds its own data left in memory */
+};
+
+/* The state of a test; skips it if there is no GPU, or the GPU lacks what the probe needs. */
+const struct subject *subject_of(void **state);
+struct trial_options fresh_options(const struct subject *subject);
+void assert_outcome(const struct result *result, enum outcome outcome);
+
+/* sizes.c */
+void passes_at_its_own_sizes(void **state);
+void passes_at_the_edge_sizes(void **state);
+void passes_beyond_two_billion_elements(void **state);
+
+/* faults.c */
+void reports_a_corrupted_input_word(void **state);
+void reports_any_output_left_unwritten(void **state);
+void reports_a_nan(void **state);
+void reports_injected_flips(void **state);
+
+/* The program's argument, if any, is a pattern for the names of the tests to run. */
+int run_suite(int argc, char **argv, bool simulated);
+
+#endif

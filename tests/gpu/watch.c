@@ -1,0 +1,77 @@
+#include "tests/gpu/watch.h"
+
+/* The driver's functions take no context argument, so their stand-ins share this. */
+static struct {
+  struct device *device;
+  struct cuda_api driver;
+  struct watcher watcher;
+  char kernel[CASE_SIZE];
+} watch;
+
+static CUresult tell(struct call call, CUresult result) {
+  if (watch.watcher.after) {
+    watch.watcher.after(call, watch.watcher.context);
+  }
+  return result;
+}
+
+#define PASS_ON(call, function, ...)                                                               \
+  (watch.watcher.before(call, watch.watcher.context)                                               \
+       ? tell(call, watch.driver.function(__VA_ARGS__))                                            \
+       : CUDA_SUCCESS)
+
+static CUresult get_function(CUfunction *function, CUmodule module, const char *name) {
+  snprintf(watch.kernel, sizeof watch.kernel, "%s", name);
+  return watch.driver.cuModuleGetFunction(function, module, name);
+}
+
+static CUresult launch(CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx,
+                       unsigned by, unsigned bz, unsigned shared, CUstream stream,
+                       void **parameters, void **extra) {
+  const struct call call = {watch.kernel, parameters[0], false};
+  return PASS_ON(call, cuLaunchKernel, function, gx, gy, gz, bx, by, bz, shared, stream, parameters,
+                 extra);
+}
+
+static CUresult launch_cooperative(CUfunction function, unsigned gx, unsigned gy, unsigned gz,
+                                   unsigned bx, unsigned by, unsigned bz, unsigned shared,
+                                   CUstream stream, void **parameters) {
+  const struct call call = {watch.kernel, parameters[0], false};
+  return PASS_ON(call, cuLaunchCooperativeKernel, function, gx, gy, gz, bx, by, bz, shared, stream,
+                 parameters);
+}
+
+static CUresult upload(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) {
+  const struct call call = {"upload", NULL, from == watch.device->pinned};
+  return PASS_ON(call, cuMemcpyHtoDAsync, to, from, bytes, stream);
+}
+
+static CUresult download(void *to, CUdeviceptr from, size_t bytes, CUstream stream) {
+  const struct call call = {"download", NULL, to == watch.device->pinned};
+  return PASS_ON(call, cuMemcpyDtoHAsync, to, from, bytes, stream);
+}
+
+static CUresult set_words(CUdeviceptr address, unsigned word, size_t count, CUstream stream) {
+  const struct call call = {"memset", NULL, false};
+  return PASS_ON(call, cuMemsetD32Async, address, word, count, stream);
+}
+
+void watch_start(struct device *device, struct watcher watcher) {
+  watch.device = device;
+  watch.driver = device->cuda;
+  watch.watcher = watcher;
+  device->cuda.cuModuleGetFunction = get_function;
+  device->cuda.cuLaunchKernel = launch;
+  device->cuda.cuLaunchCooperativeKernel = launch_cooperative;
+  device->cuda.cuMemcpyHtoDAsync = upload;
+  device->cuda.cuMemcpyDtoHAsync = download;
+  device->cuda.cuMemsetD32Async = set_words;
+}
+
+void watch_stop(void) {
+  watch.device->cuda = watch.driver;
+}
+
+const struct cuda_api *watch_driver(void) {
+  return &watch.driver;
+}

@@ -1,0 +1,26 @@
+/* Lets a test or benchmark stand between the worker and the driver: it sees each launch and each
+ * transfer, and can change memory first or drop the call. One device at a time. */
+#ifndef TESTS_GPU_WATCH_H
+#define TESTS_GPU_WATCH_H
+
+#include "worker/device.h"
+
+struct call {
+  const char *name; /* of the kernel, or "upload", "download" or "memset" */
+  void *args;       /* the kernel's; NULL for the others */
+  bool pinned;      /* a transfer through the pinned buffer */
+};
+
+struct watcher {
+  bool (*before)(struct call call, void *context); /* false drops the call */
+  void (*after)(struct call call, void *context);  /* may be NULL */
+  void *context;
+};
+
+void watch_start(struct device *device, struct watcher watcher);
+void watch_stop(void);
+
+/* The driver's own functions, which a watcher can call unseen. */
+const struct cuda_api *watch_driver(void);
+
+#endif
