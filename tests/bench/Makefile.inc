@@ -1,0 +1,36 @@
+# Benchmarks need a GPU, cuBLAS and the CUDA runtime, so only "make bench" builds them.
+EXTRA_PROGRAMS += bench/campaign bench/gpu-time
+EXTRA_DIST += tests/bench/cycles.py tests/bench/job.cu tests/bench/peers.cu tests/bench/peers.h
+bench_programs = bench/campaign bench/gpu-time bench/job bench/race
+CLEANFILES += $(bench_programs) bench/peers.o
+
+bench_campaign_SOURCES = tests/bench/campaign.c
+bench_campaign_CPPFLAGS = $(worker_cppflags)
+bench_campaign_LDADD = librig.a $(worker_libraries)
+bench_gpu_time_SOURCES = tests/bench/gpu_time.c
+bench_gpu_time_CPPFLAGS = $(worker_cppflags)
+bench_gpu_time_LDADD = librig.a $(worker_libraries)
+
+peer_compile = $(NVCC) $(NVCC_GENCODE) -std=c++17 -O3 -I$(srcdir) -Xcompiler -fPIC $(NVCCFLAGS)
+peer_libraries = -L$(CUDA_LIBDIR) -lcublas -lcudart
+
+EXTRA_PROGRAMS += bench/race
+bench_race_SOURCES = tests/bench/race.c
+bench_race_CPPFLAGS = $(worker_cppflags)
+bench_race_LDFLAGS = -Wl,-rpath,$(CUDA_LIBDIR)
+bench_race_LDADD = bench/peers.o librig.a $(worker_libraries) $(peer_libraries) -lstdc++
+bench/peers.o: tests/bench/peers.cu tests/bench/peers.h
+	@$(MKDIR_P) bench
+	$(AM_V_NVCC)$(peer_compile) -c $< -o $@
+bench/job: tests/bench/job.cu
+	@$(MKDIR_P) bench
+	$(AM_V_NVCC)$(peer_compile) -cudart none $< $(peer_libraries) -Xlinker -rpath,$(CUDA_LIBDIR) -o $@
+
+.PHONY: bench bench-programs
+bench-programs: all $(bench_programs)
+bench: bench-programs
+	bench/race
+	bench/gpu-time
+	python3 $(srcdir)/tests/bench/cycles.py .
+	bench/campaign flips light 1000 1
+	bench/campaign clean full 1000 1

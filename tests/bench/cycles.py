@@ -1,0 +1,138 @@
+"""What a whole cycle costs on a real GPU: idle, and beside a job that saturates the card.
+
+Usage: cycles.py BUILD [CYCLES]
+"""
+
+import ctypes
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+MEBIBYTE = 2**20
+
+
+@dataclass
+class Cycle:
+    start: float
+    end: float
+    user_seconds: float
+    host_bytes: int
+    device_bytes: int
+    gpu: dict[str, Any]
+
+    def probe(self, name: str) -> dict[str, Any]:
+        found: dict[str, Any] = next(each for each in self.gpu["probes"] if each["name"] == name)
+        return found
+
+
+class Memory:
+    """The device memory in use on the first GPU."""
+
+    def __init__(self) -> None:
+        self.nvml = ctypes.CDLL("libnvidia-ml.so.1")
+        self.handle = ctypes.c_void_p()
+        if self.nvml.nvmlInit_v2() or self.nvml.nvmlDeviceGetHandleByIndex_v2(
+            0, ctypes.byref(self.handle)
+        ):
+            sys.exit("this benchmark needs a GPU")
+
+    def used(self) -> int:
+        total_free_used = (ctypes.c_uint64 * 3)()
+        self.nvml.nvmlDeviceGetMemoryInfo(self.handle, total_free_used)
+        return int(total_free_used[2])
+
+
+def run_cycle(build: Path, scratch: Path, memory: Memory | None = None) -> Cycle:
+    """Runs the command once; with `memory`, samples the device's use every millisecond."""
+    before = peak = memory.used() if memory else 0
+    report = scratch / "report.json"
+    command = [f"{build}/gpu-selftest", "--gpu=0", "--format=json", f"--state-dir={scratch}/none"]
+    start = time.monotonic()
+    with report.open("w") as output, subprocess.Popen(command, stdout=output) as process:
+        while (ended := os.wait4(process.pid, os.WNOHANG if memory else 0))[0] == 0:
+            peak = max(peak, memory.used() if memory else 0)
+            time.sleep(0.001)
+    usage = ended[2]
+    gpu = json.loads(report.read_text())["gpus"][0]
+    if gpu["health"] != "ok":
+        sys.exit(f"a cycle was {gpu['health']}: {gpu.get('reason')}")
+    return Cycle(start, time.monotonic(), usage.ru_utime, usage.ru_maxrss << 10, peak - before, gpu)
+
+
+@contextmanager
+def job(build: Path, log: Path) -> Iterator[None]:
+    with log.open("w") as output, subprocess.Popen(build / "bench/job", stdout=output) as process:
+        try:
+            while log.stat().st_size < 50000:  # until it is warm
+                if process.poll() is not None:
+                    sys.exit("the job ended")
+                time.sleep(0.1)
+            yield
+        finally:
+            process.kill()
+
+
+def delays(log: Path, cycles: list[Cycle]) -> list[float]:
+    """For each cycle, the milliseconds by which the job's products overran their usual time.
+
+    The usual time is that of the products outside any cycle, and the mean, so that the job's own
+    jitter is not charged to the cycle.
+    """
+    products = [tuple(map(float, line.split())) for line in log.read_text().splitlines()[:-1]]
+    found = []
+    for cycle in cycles:
+        margin = 0.02
+        during = [ms for at, ms in products if cycle.start <= at <= cycle.end + margin]
+        around = [ms for at, ms in products if 0 < max(cycle.start - at, at - cycle.end - margin) < 0.4]
+        found.append(sum(during) - len(during) * statistics.mean(around))
+    return found
+
+
+def show(name: str, values: list[float], unit: str) -> None:
+    median = statistics.median(values)
+    print(f"  {name:26} median {median:8.2f}, {min(values):8.2f} to {max(values):8.2f} {unit}")
+
+
+def show_cycles(title: str, cycles: list[Cycle], sampled: list[Cycle]) -> None:
+    print(f"{cycles[0].gpu['name']}, {len(cycles)} {title}")
+    show("spawn to exit", [cycle.end - cycle.start for cycle in cycles], "s")
+    show("user CPU", [cycle.user_seconds for cycle in cycles], "s")
+    show("host memory", [cycle.host_bytes / MEBIBYTE for cycle in cycles], "MiB")
+    show("device memory", [cycle.device_bytes / MEBIBYTE for cycle in sampled], "MiB")
+    for name in ("mem_read", "mem_write", "mem_copy", "l2_read", "h2d", "d2h"):
+        show(name, [cycle.probe(name)["bytes_per_second"] / 1e9 for cycle in cycles], "GB/s")
+    for name in ("sm_fp32", "sm_fp64", "sm_tensor"):
+        rates = [cycle.probe(name)["operations_per_second"] / 1e12 for cycle in cycles]
+        show(name, rates, "TFLOP/s")
+    show("SM coverage", [cycle.gpu["sm_coverage"] for cycle in cycles], "%")
+
+
+def main() -> None:
+    build = Path(sys.argv[1]).resolve()
+    count = int(sys.argv[2]) if len(sys.argv) > 2 else 20
+    with tempfile.TemporaryDirectory() as directory:
+        scratch = Path(directory)
+        idle = [run_cycle(build, scratch) for _ in range(count)]
+        memory = Memory()
+        show_cycles("idle cycles", idle, [run_cycle(build, scratch, memory) for _ in range(3)])
+        with job(build, scratch / "job.log"):
+            busy = []
+            for _ in range(count):
+                busy.append(run_cycle(build, scratch))
+                time.sleep(0.5)
+            sampled = [run_cycle(build, scratch, memory) for _ in range(3)]
+        show_cycles("cycles beside a job", busy, sampled)
+        show("cost to the job", delays(scratch / "job.log", busy), "ms")
+
+
+if __name__ == "__main__":
+    main()
