@@ -1,4 +1,5 @@
-dist_man_MANS += docs/man/gpu-selftest.1 docs/man/collectd-gpu-selftest.5
+dist_man_MANS += docs/man/gpu-selftest.1 docs/man/collectd-gpu-selftest.5 \
+	docs/man/gpu-selftest-worker.8
 
 manual_pages = $(wildcard $(srcdir)/docs/*.md)
 EXTRA_DIST += README.md docs

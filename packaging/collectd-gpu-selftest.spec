@@ -52,6 +52,7 @@ systemctl try-restart collectd.service >/dev/null 2>&1 || :
 %{_libdir}/collectd/gpu_selftest.so
 %{_mandir}/man1/gpu-selftest.1*
 %{_mandir}/man5/%{name}.5*
+%{_mandir}/man8/gpu-selftest-worker.8*
 %{_datadir}/bash-completion/completions/gpu-selftest
 %dir %{_sysconfdir}/collectd
 %config(noreplace) %{_sysconfdir}/collectd/gpu_selftest.conf

@@ -13,8 +13,10 @@ cp -r packaging/debian debian
 GPU_SELFTEST_CONFIGURE_FLAGS="NVCC=$nvcc $flags" DEB_BUILD_OPTIONS=terse \
   dpkg-buildpackage --build=binary --no-sign
 
-# This host's rpm knows nothing of what dpkg installed, hence --nodeps.
+# This host's rpm knows nothing of what dpkg installed, hence --nodeps; and its script that
+# compresses man pages needs bash.
 rpmbuild -tb --quiet --nodeps --define "_topdir $work/rpm" --define "_dbpath $work/rpm/database" \
+  --define "__brp_compress bash /usr/lib/rpm/brp-compress /usr" \
   --define "nvcc $nvcc" --define "configure_flags $flags %{nil}" "$tarball"
 
 mv "$work"/*.deb "$work"/rpm/RPMS/*/*.rpm "$packages"

@@ -1,10 +1,11 @@
 """Measures the figures under "Sizing" in docs/monitoring.md, which has the command.
 
 One host with eight simulated GPUs gives the series and bytes. Its values are then replayed under
-many host names into a real central collectd, which a real Prometheus scrapes.
+many host names into a real central collectd, and into a real Prometheus.
 """
 
 import os
+import re
 import socket
 import sys
 import tempfile
@@ -12,36 +13,50 @@ import time
 from pathlib import Path
 
 from harness import Collectd, Machine, wait_until
-from servers import LOOPBACK, Central, Prometheus, fetch, free_port, network_host, write_prometheus
+from servers import (
+    LOOPBACK,
+    Central,
+    Prometheus,
+    Server,
+    fetch,
+    free_port,
+    network_host,
+    write_prometheus,
+)
 
 GPUS_A_HOST = 8
 SAMPLED_SECONDS = 20
+PROMETHEUS_SECONDS = 180
+
+
+def host_name(number):
+    return f"node{number:04}.example.org"
 
 
 def measure_host(directory, mode):
-    """Prints what one GPU costs, and returns one read."""
+    """Prints what one GPU costs, and returns one read and one scrape."""
     machine = Machine(directory, ",".join(["ok"] * GPUS_A_HOST), metrics=mode, timeout="5m")
     port = free_port()
     rrdtool = f'LoadPlugin rrdtool\n<Plugin rrdtool>\nDataDir "{directory}/rrd"\n</Plugin>\n'
     with socket.socket(type=socket.SOCK_DGRAM) as sink:
         sink.bind((LOOPBACK, 0))
         snippets = network_host(sink.getsockname()[1]) + write_prometheus(port) + rrdtool
-        with Collectd(machine, snippets, name="node0000.example.org", interval=1) as collectd:
+        with Collectd(machine, snippets, name=host_name(0), interval=1) as collectd:
             for position in range(GPUS_A_HOST):
                 collectd.wait_for(machine.uuid(position), {"health-overall": 0})
             receive(sink, 2)
             before = len(collectd.reads())
             sent = receive(sink, SAMPLED_SECONDS) / (len(collectd.reads()) - before)
-            page = len(fetch(port, "/metrics"))
+            page = fetch(port, "/metrics")
             read = collectd.reads()[-1]
     stored = sum(path.stat().st_size for path in directory.rglob("*.rrd"))
     print(
         f"{mode}: {len(read[machine.uuid(0)])} series a GPU and {len(read['host'])} a host;"
         f" for each GPU, {sent / GPUS_A_HOST:.0f} bytes a read over the network,"
-        f" {page / GPUS_A_HOST:.0f} bytes a scrape,"
+        f" {len(page) / GPUS_A_HOST:.0f} bytes a scrape,"
         f" {stored / GPUS_A_HOST / 1e6:.1f} MB of RRD files"
     )
-    return read
+    return read, page
 
 
 def receive(sink, seconds):
@@ -62,7 +77,7 @@ def replay(path, read, hosts):
         answers = connection.makefile()
         for host in range(hosts):
             lines = [
-                f'PUTVAL "node{host:04}.example.org/gpu_selftest-{subject}/{name}" interval=3600'
+                f'PUTVAL "{host_name(host)}/gpu_selftest-{subject}/{name}" interval=3600'
                 f" N:{value:.0f}\n"
                 for subject, values in read.items()
                 for name, value in values.items()
@@ -103,30 +118,45 @@ def measure_central(directory, read, gpus):
         later = cpu_until_idle(central, lambda: replay(path, read, hosts))
         scraped = cpu_until_idle(central, lambda: fetch(central.http_port, "/metrics"))
         print(
-            f"  {gpus} GPUs, {hosts * sum(map(len, read.values()))} series: collectd takes"
+            f"central collectd, {gpus} GPUs, {hosts * sum(map(len, read.values()))} series:"
             f" {first:.1f} s of CPU for the first read, {later:.1f} s for a later one,"
             f" {scraped:.1f} s a scrape, and {resident_megabytes(central):.0f} MB"
         )
-        with Prometheus(directory / "prometheus", central.http_port, "10s") as prometheus:
-            known = "count(gpu_selftest:mem_read:of_model_median)"
-            prometheus.wait(lambda: prometheus.query(known) == [({}, gpus)], "every GPU")
-            time.sleep(SAMPLED_SECONDS)
-            rules = prometheus.ask("rules")["groups"][0]["evaluationTime"]
-            print(
-                f"    Prometheus takes {resident_megabytes(prometheus):.0f} MB,"
-                f" and {rules:.2f} s for the rules"
-            )
 
 
-def main(arguments):
+def measure_prometheus(directory, page, gpus):
+    """Prometheus scrapes a file of every host's samples, as if from many collectds."""
+    samples = re.findall(r"^(collectd_gpu_selftest_.*) \d+$", page, re.MULTILINE)
+    host_page = "\n".join(samples) + "\n"
+    directory.mkdir()
+    with (directory / "metrics").open("w") as file:
+        for host in range(gpus // GPUS_A_HOST):
+            file.write(host_page.replace(host_name(0), host_name(host)))
+    port = free_port()
+    command = [sys.executable, "-m", "http.server", "-b", LOOPBACK, "-d", directory, str(port)]
+    with (
+        Server(directory / "log", command),
+        Prometheus(directory / "prometheus", port, "30s") as prometheus,
+    ):
+        known = "count(gpu_selftest:mem_read:of_model_median)"
+        time.sleep(PROMETHEUS_SECONDS)
+        assert prometheus.query(known) == [({}, gpus)]
+        rules = prometheus.ask("rules")["groups"][0]["evaluationTime"]
+        print(
+            f"Prometheus, {gpus} GPUs, {len(samples) * gpus // GPUS_A_HOST} series:"
+            f" {resident_megabytes(prometheus):.0f} MB, and {rules:.1f} s for the rules"
+        )
+
+
+def main():
     with tempfile.TemporaryDirectory() as name:
         directory = Path(name)
-        reads = {mode: measure_host(directory / mode, mode) for mode in ("summary", "full")}
-        for argument in arguments:
-            mode, gpus = argument.split(":")
-            print(f"{mode}:")
-            measure_central(directory / f"{mode}{gpus}", reads[mode], int(gpus))
+        measure_host(directory / "full", "full")
+        read, page = measure_host(directory / "summary", "summary")
+        for gpus in (256, 512, 1024):
+            measure_central(directory / f"central{gpus}", read, gpus)
+        measure_prometheus(directory / "fleet", page, 10000)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()
