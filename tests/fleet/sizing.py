@@ -37,7 +37,12 @@ def measure_host(directory, mode):
     """Prints what one GPU costs, and returns one read and one scrape."""
     machine = Machine(directory, ",".join(["ok"] * GPUS_A_HOST), metrics=mode, timeout="5m")
     port = free_port()
-    rrdtool = f'LoadPlugin rrdtool\n<Plugin rrdtool>\nDataDir "{directory}/rrd"\n</Plugin>\n'
+    rrdtool = f"""
+        LoadPlugin rrdtool
+        <Plugin rrdtool>
+          DataDir "{directory}/rrd"
+          StepSize 10
+        </Plugin>"""
     with socket.socket(type=socket.SOCK_DGRAM) as sink:
         sink.bind((LOOPBACK, 0))
         snippets = network_host(sink.getsockname()[1]) + write_prometheus(port) + rrdtool
