@@ -53,7 +53,7 @@ AC_DEFUN([SELFTEST_CUDA_ARCHS], [
   # Code for x.0 runs on every x.y, but 7.5 and 8.9 add tensor instructions of their own.
   cuda_archs=
   for arch in $offered; do
-    AS_CASE([$arch], [[[7-9]]0 | ??0 | 75 | 89], [cuda_archs="$cuda_archs $arch"])
+    AS_CASE([$arch], [[[7-9]]0 | ??0 | 75 | 89], [cuda_archs="${cuda_archs:+$cuda_archs }$arch"])
   done
   AS_IF([test -n "$with_cuda_archs"], [cuda_archs=`echo "$with_cuda_archs" | tr , '\n' | sort -n | xargs`])
 
@@ -65,6 +65,6 @@ AC_DEFUN([SELFTEST_CUDA_ARCHS], [
     NVCC_GENCODE="$NVCC_GENCODE -gencode arch=compute_$arch,code=sm_$arch"
   done
   NVCC_GENCODE="$NVCC_GENCODE -gencode arch=compute_$arch,code=compute_$arch"
-  AC_MSG_RESULT([${cuda_archs# }])
+  AC_MSG_RESULT([$cuda_archs])
   AC_SUBST([NVCC_GENCODE])
 ])
