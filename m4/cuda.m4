@@ -47,7 +47,7 @@ AC_DEFUN([SELFTEST_CUDA_ARCHS], [
   AC_REQUIRE([SELFTEST_CUDA])
   AC_ARG_WITH([cuda-archs],
     [AS_HELP_STRING([--with-cuda-archs=LIST],
-      [compute capabilities to build for, such as 80,90 @<:@every major one from 7.0@:>@])])
+      [compute capabilities to build for, such as 80,90 @<:@all: every major one from 7.0@:>@])])
   AC_MSG_CHECKING([which GPU architectures to build for])
   offered=`"$NVCC" --list-gpu-code | $SED -n 's/^sm_\(@<:@0-9@:>@*\)$/\1/p' | sort -n | xargs`
   # Code for x.0 runs on every x.y, but 7.5 and 8.9 add tensor instructions of their own.
@@ -55,7 +55,8 @@ AC_DEFUN([SELFTEST_CUDA_ARCHS], [
   for arch in $offered; do
     AS_CASE([$arch], [[[7-9]]0 | ??0 | 75 | 89], [cuda_archs="${cuda_archs:+$cuda_archs }$arch"])
   done
-  AS_IF([test -n "$with_cuda_archs"], [cuda_archs=`echo "$with_cuda_archs" | tr , '\n' | sort -n | xargs`])
+  AS_IF([test "${with_cuda_archs:-all}" != all],
+    [cuda_archs=`echo "$with_cuda_archs" | tr , '\n' | sort -n | xargs`])
 
   # nvcc otherwise compiles one architecture at a time.
   NVCC_GENCODE="--threads 0"

@@ -29,6 +29,8 @@ It uses whichever NVIDIA driver is installed, and needs no CUDA toolkit.
 
 %build
 %configure --docdir=%{_docdir}/%{name} NVCC=%{nvcc} %{?configure_flags}
+# "./dev package" has just compiled the same kernels for the deb.
+%{?built_kernels:cp %{built_kernels}/*.fatbin kernels/}
 %make_build
 
 %install

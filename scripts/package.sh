@@ -17,6 +17,7 @@ GPU_SELFTEST_CONFIGURE_FLAGS="NVCC=$nvcc $flags" DEB_BUILD_OPTIONS=terse \
 # compresses man pages needs bash.
 rpmbuild -tb --quiet --nodeps --define "_topdir $work/rpm" --define "_dbpath $work/rpm/database" \
   --define "__brp_compress bash /usr/lib/rpm/brp-compress /usr" \
+  --define "built_kernels $PWD/build/kernels" \
   --define "nvcc $nvcc" --define "configure_flags $flags %{nil}" "$tarball"
 
 mv "$work"/*.deb "$work"/rpm/RPMS/*/*.rpm "$packages"
