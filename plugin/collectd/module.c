@@ -1,5 +1,6 @@
 /* The collectd module: callbacks and dispatch. Everything else is core's monitor. */
 #include <plugin.h>
+#include <signal.h>
 
 #include "core/clock.h"
 #include "core/monitor.h"
@@ -59,7 +60,11 @@ static void submit(void *context, const struct sample *sample) {
   list->values = NULL;
 }
 
+/* The exec plugin's SIGCHLD handler changes errno, so no handler may run in this thread. */
 static void *run_monitor(void *argument) {
+  sigset_t signals;
+  sigfillset(&signals);
+  pthread_sigmask(SIG_BLOCK, &signals, NULL);
   monitor_run(argument);
   return NULL;
 }
