@@ -78,9 +78,6 @@ enum status command_clear(struct invocation *invocation) {
 }
 
 static const char *request_drill(struct card *card, const struct options *options) {
-  if (!card->settings.enabled) {
-    return "no drill, since it is disabled in the configuration";
-  }
   card->history.drill.requested = true;
   card->history.drill.sm = (unsigned)options->sm;
   return "the plugin's next cycle will flip a bit and raise a failure marked DRILL";
@@ -93,6 +90,14 @@ enum status command_drill(struct invocation *invocation) {
   if (roster_count_matches(&host->roster, invocation->options.selectors) == 0 &&
       !invocation_survey(invocation)) {
     return STATUS_UNKNOWN;
+  }
+  for (size_t i = 0; i < host->roster.count; i++) {
+    const struct card *card = host->roster.cards[i];
+    if (order_covers(&invocation->options.order, card) && !card->settings.enabled) {
+      complain("%s is disabled in the configuration, so the plugin would never drill it",
+               card->history.gpu.uuid);
+      return STATUS_UNKNOWN;
+    }
   }
   return amend(invocation, request_drill);
 }

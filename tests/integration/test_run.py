@@ -99,6 +99,18 @@ def test_a_wrong_result_latches_until_it_is_cleared(machine):
     assert host.cli().returncode == 0
 
 
+def test_clear_refuses_an_address_that_a_replaced_card_shares_with_its_successor(machine):
+    host = machine("wrong")
+    host.cli()
+    host.environment["GPU_SIM_HOST"] = str(host.number + 1)
+    host.set_spec("ok")
+    assert host.cli().returncode == 2
+    assert "give the UUID" in host.cli("clear", "01:00.0").stderr
+    assert host.cli("clear", host.uuid(0)).returncode == 0
+    status, gpus = host.json()
+    assert (status, len(gpus)) == (0, 1)
+
+
 def test_it_works_where_no_state_can_be_kept(machine):
     done = machine("wrong", state_dir="/dev/null/state").cli()
     assert done.returncode == 2
@@ -114,6 +126,7 @@ def test_overrides_and_flags_choose_cards_and_probes(machine):
     assert "finds no GPU" in host.cli("check-config").stderr
     status, (gpu,) = host.json("--gpu", "1", "--probe", "sm_fp32")
     assert (status, [each["name"] for each in gpu["probes"]]) == (2, ["sm_fp32"])
+    assert host.cli("drill", "1").returncode == 3
     assert 'no GPU matches "5"' in host.cli("--gpu", "5").stderr
 
 
