@@ -21,12 +21,14 @@ READS = 20
 
 
 @contextmanager
-def running(gpus, *, plugin=True, **settings):
+def running(gpus, *, plugin=True, last="ok", **settings):
     with tempfile.TemporaryDirectory() as directory, socket.socket(type=socket.SOCK_DGRAM) as sink:
         sink.bind(("127.0.0.1", 0))
         server = f'Server "127.0.0.1" "{sink.getsockname()[1]}"'
         extra = f"ReadThreads 1\nLoadPlugin network\n<Plugin network>\n{server}\n</Plugin>"
-        machine = Machine(directory, ",".join(["ok"] * gpus), timeout="1h", **settings)
+        machine = Machine(
+            directory, ",".join(["ok"] * (gpus - 1) + [last]), timeout="1h", **settings
+        )
         collectd = Collectd(machine, extra, interval=READ_INTERVAL, values=False)
         if not plugin:
             collectd.config.write_text(collectd.config.read_text().split("PluginDir")[0])
@@ -95,6 +97,18 @@ def measure_drift(gpus, cycles):
         print(f"notifications: {len(collectd.notifications())}")
 
 
+def measure_shutdown():
+    print("\nFrom SIGTERM to collectd's exit, with one worker that is")
+    for word in ("hang", "stuck"):
+        with running(2, probes=["sm_int"], last=word) as collectd:
+            collectd.wait(lambda: cycles_done(collectd, 1))
+            time.sleep(1)
+            start = time.monotonic()
+            collectd.stop()
+            left = len(collectd.machine.workers())
+            print(f"{word:>6}: {time.monotonic() - start:.2f} s, {left} workers left")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gpus", type=int, nargs="*", default=[16, 160], help="host sizes to try")
@@ -107,9 +121,10 @@ def main():
         bare_kib = resident_kib(collectd)
     print(f"All probes; collectd without the plugin holds {bare_kib} KiB")
     print(" GPUs  metrics  added MiB  read CPU ms  with waiting ms  cycle CPU ms")
+    measure_size(16, bare_kib, "summary")
     for gpus in arguments.gpus:
-        for metrics in ("full", "summary"):
-            measure_size(gpus, bare_kib, metrics)
+        measure_size(gpus, bare_kib, "full")
+    measure_shutdown()
     if arguments.cycles:
         measure_drift(16, arguments.cycles)
 
