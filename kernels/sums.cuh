@@ -43,7 +43,9 @@ DEVICE void sum_tile(const shuffle_args &args, const Tap &tap) {
     sum = add(sum, add(add(four.x, four.y), add(four.z, four.w)));
   }
   sum = block_sum<SHUFFLE_THREADS>(sum, tap);
-  if (threadIdx.x == 0) {
+  if (threadIdx.x == 0 && blockIdx.x >= args.partial_count) {
+    atomicAdd(at<double>(args.total), double{sum});
+  } else if (threadIdx.x == 0) {
     // A NaN from the input must not pass for a partial that is still to come.
     const auto bits = bits_as<uint32_t>(sum);
     at<volatile uint32_t>(args.partials)[blockIdx.x] = bits == UINT32_MAX ? bits >> 1 : bits;
@@ -60,7 +62,7 @@ DEVICE void sum_partials_and_tail(const shuffle_args &args, uint64_t tiles, cons
   ROLLED for (uint64_t i = tiles * SHUFFLE_TILE + me; i < args.count; i += threads) {
     sum = add(sum, double{at<float>(args.floats)[i]});
   }
-  ROLLED for (uint64_t tile = me; tile < tiles; tile += threads) {
+  ROLLED for (uint64_t tile = me; tile < args.partial_count; tile += threads) {
     uint32_t bits = UINT32_MAX;
     while (bits == UINT32_MAX) {
       bits = poll(at<uint32_t>(args.partials) + tile);

@@ -25,12 +25,15 @@ struct atomic_args {
   uint64_t total;
 };
 
-/* The grid has a block for each whole tile, then at least one for the second pass. */
+/* The grid has a block for each whole tile, then at least one for the second pass. Tiles past
+ * `partial_count` go straight into the total like the ragged tail, so that the second pass overlaps
+ * them instead of waiting for the very last block. */
 struct shuffle_args {
   uint64_t floats;
   uint64_t count;
-  uint64_t partials; /* a float a tile; all ones until it is written */
-  uint64_t total;    /* a double, starting at 0 */
+  uint64_t partials; /* floats, all ones until they are written */
+  uint64_t partial_count;
+  uint64_t total; /* a double, starting at 0 */
 };
 
 struct dot_args {
