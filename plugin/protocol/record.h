@@ -4,7 +4,9 @@
  *   inventory:  (GPU | TROUBLE)* END
  *   the rest:   (PROPERTIES | PLAN | TROUBLE | START RESULT | PROGRESS)* END
  *
- * Output that stops without END is a crash. A number that does not apply is 0, and text empty. */
+ * A light cycle queues probes ahead, so a START may also come without its RESULT: the latest one
+ * names the probe in hand. Output that stops without END is a crash. A number that does not apply
+ * is 0, and text empty. */
 #ifndef PROTOCOL_RECORD_H
 #define PROTOCOL_RECORD_H
 

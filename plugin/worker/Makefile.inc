@@ -6,6 +6,7 @@ libworker_a_SOURCES = \
 	plugin/worker/admission.h \
 	plugin/worker/card.c \
 	plugin/worker/card.h \
+	plugin/worker/counts.h \
 	plugin/worker/cuda_api.c \
 	plugin/worker/cuda_api.h \
 	plugin/worker/device.c \

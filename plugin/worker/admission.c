@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "worker/counts.h"
 #include "worker/trouble.h"
 
 /* Less than any CUDA context takes. Memory gives away a job whose process is hidden, and unlike
@@ -25,10 +26,6 @@ static const char *forbidden(const struct request *request, const struct load *l
   return NULL;
 }
 
-static uint64_t smaller(uint64_t a, uint64_t b) {
-  return a < b ? a : b;
-}
-
 static uint64_t wanted_buffer(const struct request *request, const struct load *load, bool light) {
   switch (request->task) {
   case TASK_SOAK:
@@ -36,7 +33,7 @@ static uint64_t wanted_buffer(const struct request *request, const struct load *
   case TASK_SWEEP:
     return 1024 * MEBIBYTE;
   default:
-    return light ? smaller(request->buffer, LIGHT_BUFFER) : request->buffer;
+    return light ? at_most(request->buffer, LIGHT_BUFFER) : request->buffer;
   }
 }
 
@@ -44,7 +41,7 @@ bool admit(const struct request *request, const struct load *load, struct plan *
            struct trouble *trouble) {
   const bool busy = load->processes > 0 || load->used_bytes > IDLE_BYTES_MAX;
   const uint64_t headroom = busy ? request->headroom : 0;
-  const uint64_t usable = load->free_bytes - smaller(load->free_bytes, headroom);
+  const uint64_t usable = load->free_bytes - at_most(load->free_bytes, headroom);
   const char *reason = forbidden(request, load, busy);
   if (reason) {
     trouble_set(trouble, TROUBLE_SKIP, "%s", reason);
@@ -57,7 +54,7 @@ bool admit(const struct request *request, const struct load *load, struct plan *
     plan->light = request->light ||
                   (busy && request->when_busy == WHEN_BUSY_LIGHT && request->task == TASK_EXAM);
     const uint64_t buffer =
-        smaller(wanted_buffer(request, load, plan->light), usable - CONTEXT_BYTES - SPARE_BYTES);
+        at_most(wanted_buffer(request, load, plan->light), usable - CONTEXT_BYTES - SPARE_BYTES);
     /* Whole mebibytes, so that a few bytes more or less free do not change the case. */
     plan->buffer = buffer < BUFFER_MIN ? BUFFER_MIN : buffer - buffer % MEBIBYTE;
     return true;

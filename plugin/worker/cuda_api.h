@@ -17,7 +17,7 @@
   F(cuOccupancyMaxActiveBlocksPerMultiprocessor) F(cuLaunchKernel) F(cuLaunchCooperativeKernel)    \
   F(cuMemGetInfo) F(cuMemAlloc) F(cuMemHostAlloc) F(cuMemsetD32Async)                              \
   F(cuMemcpyHtoDAsync) F(cuMemcpyDtoHAsync)                                                        \
-  F(cuEventCreate) F(cuEventRecord) F(cuEventElapsedTime)
+  F(cuEventCreate) F(cuEventRecord) F(cuEventSynchronize) F(cuEventElapsedTime)
 /* clang-format on */
 
 struct cuda_api {

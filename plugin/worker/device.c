@@ -93,11 +93,14 @@ bool device_enter(struct device *device, uint64_t arena_bytes, uint64_t headroom
       !CUDA_CALL(cuda, trouble, cuMemGetInfo, &free_bytes, &total_bytes)) {
     return false;
   }
-  if (free_bytes < arena_bytes || free_bytes - arena_bytes < headroom) {
+  const uint64_t bytes = arena_bytes + (uint64_t)PROBE_COUNT * STASH_BYTES;
+  if (free_bytes < bytes || free_bytes - bytes < headroom) {
     return trouble_set(trouble, TROUBLE_SKIP, "too little free memory: a job has just taken it");
   }
+  const bool allocated = CUDA_CALL(cuda, trouble, cuMemAlloc, &device->arena, bytes);
   device->arena_bytes = arena_bytes;
-  return CUDA_CALL(cuda, trouble, cuMemAlloc, &device->arena, arena_bytes);
+  device->stashes = device->arena + arena_bytes;
+  return allocated;
 }
 
 void device_leave(struct device *device) {

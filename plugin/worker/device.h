@@ -5,7 +5,7 @@
 
 #include "worker/cuda_api.h"
 
-enum { LAPS_MAX = 128 };
+enum { LAPS_MAX = 128, STASH_BYTES = 1 << 20 };
 
 struct device {
   struct cuda_api cuda;
@@ -23,10 +23,12 @@ struct device {
   CUmodule plain;
   CUdeviceptr arena;
   uint64_t arena_bytes;
+  CUdeviceptr stashes; /* STASH_BYTES for each probe, where outputs outlast other probes' runs */
 
   /* Made by trials on first use; they go with the context. */
   CUmodule injected;
   CUevent events[2 * LAPS_MAX];
+  CUevent queued[PROBE_COUNT];
   void *pinned;
 };
 

@@ -22,9 +22,38 @@ static bool run_drill(struct visit *visit) {
   return visit_probe(visit, PROBE_sm_int, probe_sm_int, &options);
 }
 
+/* Queues the work of all these probes, then waits for each in turn so that a hang is its own. */
+static bool run_ahead(struct visit *visit, probe_set probes) {
+  struct trial_options options = visit->options;
+  options.stage = STAGE_QUEUE;
+  for (unsigned turn = 0; turn < 2 * PROBE_COUNT; turn++) {
+    const enum probe_id probe = turn % PROBE_COUNT;
+    if (!(probes & PROBE_BIT(probe))) {
+      continue;
+    }
+    SEND(RECORD_START, .start = probe);
+    struct result unjudged;
+    if (!(turn < PROBE_COUNT ? trial_run(&visit->device, probe, probe_functions[probe], &options,
+                                         &unjudged, &visit->trouble)
+                             : trial_await(&visit->device, probe, &visit->trouble))) {
+      return false;
+    }
+  }
+  return true;
+}
+
 bool task_exam(struct visit *visit) {
+  probe_set ahead = 0;
+  for (enum probe_id probe = 0; probe < PROBE_COUNT && visit->plan.light; probe++) {
+    ahead |= probe_catalog[probe].pace == PACE_LINK ? 0 : visit->request->probes & PROBE_BIT(probe);
+  }
+  if (!run_ahead(visit, ahead)) {
+    return false;
+  }
+  struct trial_options options = visit->options;
   for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
-    if (!run_chosen(visit, probe, &visit->options)) {
+    options.stage = ahead & PROBE_BIT(probe) ? STAGE_JUDGE : STAGE_WHOLE;
+    if (!run_chosen(visit, probe, &options)) {
       return false;
     }
   }

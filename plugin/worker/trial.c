@@ -11,7 +11,8 @@
 #include "worker/monotonic.h"
 #include "worker/trouble.h"
 
-enum { ALIGNMENT = 512, USUAL_LAPS = 4, LIGHT_LAPS = 3 };
+enum { ALIGNMENT = 512, USUAL_LAPS = 4, LIGHT_LAPS = 2 };
+enum { FAILED = 1, QUEUED }; /* why a probe is left early */
 
 struct host_block {
   struct host_block *next;
@@ -20,12 +21,12 @@ struct host_block {
 
 static _Noreturn void run_out_of(struct trial *trial, const char *what) {
   trouble_set(trial->trouble, TROUBLE_SKIP, "too little %s for this size", what);
-  longjmp(trial->escape, 1);
+  longjmp(trial->escape, FAILED);
 }
 
 void trial_check(struct trial *trial, CUresult result, const char *call) {
   if (!cuda_check(&trial->device->cuda, result, call, trial->trouble)) {
-    longjmp(trial->escape, 1);
+    longjmp(trial->escape, FAILED);
   }
 }
 
@@ -34,18 +35,34 @@ uint64_t trial_elements(struct trial *trial, uint64_t usual) {
   return trial->result->elements;
 }
 
-static CUdeviceptr carve(struct trial *trial, uint64_t bytes) {
-  const uint64_t start = trial->arena_used;
-  trial->arena_used += (bytes / ALIGNMENT + 1) * ALIGNMENT;
-  if (trial->arena_used > trial->device->arena_bytes) {
+static bool queues(const struct trial *trial) {
+  return trial->options->stage != STAGE_JUDGE;
+}
+
+static uint64_t claim(struct trial *trial, uint64_t *used, uint64_t limit, uint64_t bytes) {
+  const uint64_t start = *used;
+  *used += (bytes / ALIGNMENT + 1) * ALIGNMENT;
+  if (*used > limit) {
     run_out_of(trial, "device memory");
   }
-  return trial->device->arena + start;
+  return start;
+}
+
+static CUdeviceptr carve(struct trial *trial, uint64_t bytes) {
+  return trial->device->arena + claim(trial, &trial->arena_used, trial->device->arena_bytes, bytes);
+}
+
+CUdeviceptr trial_bare_output(struct trial *trial, uint64_t bytes) {
+  if (trial->options->stage == STAGE_WHOLE) {
+    return carve(trial, bytes);
+  }
+  return trial->device->stashes + (uint64_t)trial->result->probe * STASH_BYTES +
+         claim(trial, &trial->stash_used, STASH_BYTES, bytes);
 }
 
 static CUdeviceptr set_words(struct trial *trial, CUdeviceptr address, uint64_t bytes,
                              uint32_t word) {
-  if (bytes > 0) {
+  if (bytes > 0 && queues(trial)) {
     TRIAL_CALL(trial, cuMemsetD32Async, address, word, blocks_for(bytes, 4), NULL);
   }
   return address;
@@ -60,11 +77,11 @@ CUdeviceptr trial_array(struct trial *trial, uint64_t bytes) {
 }
 
 CUdeviceptr trial_output(struct trial *trial, uint64_t bytes) {
-  return set_words(trial, carve(trial, bytes), bytes, UINT32_MAX);
+  return set_words(trial, trial_bare_output(trial, bytes), bytes, UINT32_MAX);
 }
 
 CUdeviceptr trial_zeroed(struct trial *trial, uint64_t bytes) {
-  return set_words(trial, carve(trial, bytes), bytes, 0);
+  return set_words(trial, trial_bare_output(trial, bytes), bytes, 0);
 }
 
 void trial_poison(struct trial *trial, CUdeviceptr address, uint64_t bytes) {
@@ -89,16 +106,34 @@ void *trial_pinned(struct trial *trial) {
 }
 
 void trial_upload(struct trial *trial, CUdeviceptr to, const void *from, uint64_t bytes) {
-  if (bytes > 0) {
+  if (bytes > 0 && queues(trial)) {
     TRIAL_CALL(trial, cuMemcpyHtoDAsync, to, from, bytes, NULL);
   }
 }
 
+void trial_all_queued(struct trial *trial) {
+  if (trial->options->stage == STAGE_QUEUE) {
+    CUevent *event = &trial->device->queued[trial->result->probe];
+    if (!*event) {
+      TRIAL_CALL(trial, cuEventCreate, event, CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING);
+    }
+    TRIAL_CALL(trial, cuEventRecord, *event, NULL);
+    longjmp(trial->escape, QUEUED);
+  }
+}
+
+bool trial_await(struct device *device, enum probe_id probe, struct trouble *trouble) {
+  return !device->queued[probe] ||
+         CUDA_CALL(&device->cuda, trouble, cuEventSynchronize, device->queued[probe]);
+}
+
 void trial_wait(struct trial *trial) {
+  trial_all_queued(trial);
   TRIAL_CALL(trial, cuStreamSynchronize, NULL);
 }
 
 void *trial_fetch(struct trial *trial, CUdeviceptr from, uint64_t bytes) {
+  trial_all_queued(trial);
   void *copy = trial_host(trial, bytes);
   if (bytes > 0) {
     TRIAL_CALL(trial, cuMemcpyDtoHAsync, copy, from, bytes, NULL);
@@ -118,6 +153,9 @@ CUfunction trial_kernel(struct trial *trial, const char *name) {
 }
 
 void trial_launch(struct trial *trial, struct launch launch, const void *args) {
+  if (!queues(trial)) {
+    return;
+  }
   CUfunction function = trial_kernel(trial, launch.kernel);
   if (launch.shared_bytes) {
     TRIAL_CALL(trial, cuFuncSetAttribute, function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
@@ -136,40 +174,42 @@ void trial_launch(struct trial *trial, struct launch launch, const void *args) {
   }
 }
 
-unsigned trial_laps(const struct trial *trial) {
-  if (trial->options->laps) {
-    return trial->options->laps;
-  }
-  return trial->options->light ? LIGHT_LAPS : USUAL_LAPS;
-}
-
 bool trial_lap(struct trial *trial, unsigned lap) {
-  const bool more = lap < trial_laps(trial);
+  const bool more = lap < trial->laps;
   if (more && trial->options->before_lap) {
     trial->options->before_lap(trial, trial->options->context);
   }
   return more;
 }
 
-static void record_event(struct trial *trial, unsigned index) {
-  CUevent *event = &trial->device->events[index];
+/* A queued probe's events must outlast other probes' runs, as its outputs do. */
+static CUevent *lap_events(const struct trial *trial, unsigned lap) {
+  _Static_assert((PROBE_COUNT + 1) * USUAL_LAPS <= LAPS_MAX, "too few events");
+  const bool staged = trial->options->stage != STAGE_WHOLE;
+  return &trial->device
+              ->events[(size_t)2 * (lap + staged * (trial->result->probe + 1) * USUAL_LAPS)];
+}
+
+static void record_event(struct trial *trial, CUevent *event) {
   if (!*event) {
     TRIAL_CALL(trial, cuEventCreate, event, CU_EVENT_DEFAULT);
   }
-  TRIAL_CALL(trial, cuEventRecord, *event, NULL);
+  if (queues(trial)) {
+    TRIAL_CALL(trial, cuEventRecord, *event, NULL);
+  }
 }
 
 void trial_start_clock(struct trial *trial) {
-  record_event(trial, 2 * trial->laps_timed);
+  record_event(trial, lap_events(trial, trial->laps_timed));
 }
 
 void trial_stop_clock(struct trial *trial) {
-  record_event(trial, 2 * trial->laps_timed + 1);
+  record_event(trial, lap_events(trial, trial->laps_timed) + 1);
   trial->laps_timed++;
 }
 
-double trial_lap_seconds(struct trial *trial, unsigned lap) {
-  const CUevent *pair = &trial->device->events[2 * (size_t)lap];
+static double lap_seconds(struct trial *trial, unsigned lap) {
+  const CUevent *pair = lap_events(trial, lap);
   float milliseconds = 0;
   TRIAL_CALL(trial, cuEventElapsedTime, &milliseconds, pair[0], pair[1]);
   return milliseconds * 1e-3;
@@ -178,7 +218,7 @@ double trial_lap_seconds(struct trial *trial, unsigned lap) {
 double trial_fastest_lap(struct trial *trial) {
   double fastest = INFINITY;
   for (unsigned lap = 1; lap < trial->laps_timed; lap++) {
-    const double seconds = trial_lap_seconds(trial, lap);
+    const double seconds = lap_seconds(trial, lap);
     fastest = seconds > 0 ? fmin(fastest, seconds) : fastest;
   }
   trial->result->launch_seconds = isfinite(fastest) ? fastest : 0;
@@ -240,8 +280,13 @@ static void run_with_fault(struct trial *trial, probe_function *function) {
 }
 
 static bool run_to_the_end(struct trial *trial, probe_function *function) {
-  if (setjmp(trial->escape) != 0) {
+  switch (setjmp(trial->escape)) {
+  case FAILED:
     return false;
+  case QUEUED:
+    return true;
+  default:
+    break;
   }
   if (trial->options->fault) {
     run_with_fault(trial, function);
@@ -266,6 +311,7 @@ bool trial_run(struct device *device, enum probe_id probe, probe_function *funct
   /* Only a comparison turns this outcome into a pass. */
   *result = (struct result){.probe = probe, .outcome = OUTCOME_ERROR, .seed = options->seed};
   struct trial trial = {.device = device, .options = options, .result = result, .trouble = trouble};
+  trial.laps = options->laps ? options->laps : options->light ? LIGHT_LAPS : USUAL_LAPS;
   /* By name, so that a seed still replays after probes are added. */
   trial.seed = options->seed;
   for (const char *letter = probe_catalog[probe].name; *letter; letter++) {

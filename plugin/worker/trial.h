@@ -9,15 +9,23 @@
 #include <setjmp.h>
 
 #include "kernels/fault.h"
+#include "worker/counts.h"
 #include "worker/device.h"
 
 struct trial;
 typedef void probe_function(struct trial *trial);
 
 /* The size of the pinned buffer. */
-enum { PINNED_BYTES = 32 << 20 };
+enum { PINNED_BYTES = 16 << 20 };
+
+/* Beside a job, each wait for the device costs the job a switch of contexts. A light cycle
+ * therefore runs each probe's function twice: first to queue its work, leaving at its first wait,
+ * and after all have done so, to judge the outputs with the queueing calls doing nothing. This
+ * works for any probe that reads back only its outputs, and only once it has queued everything. */
+enum stage { STAGE_WHOLE, STAGE_QUEUE, STAGE_JUDGE };
 
 struct trial_options {
+  enum stage stage;
   uint64_t seed;
   uint64_t bytes; /* of data, for the probes that scale with the device */
   bool light;
@@ -38,11 +46,13 @@ struct trial {
   struct device *device;
   const struct trial_options *options;
   struct result *result;
-  uint64_t seed;         /* this probe's own, made from the cycle's */
+  uint64_t seed; /* this probe's own, made from the cycle's */
+  unsigned laps; /* a probe may change it before its first lap; with one, nothing is timed */
   CUdeviceptr arrays[2]; /* the first two that trial_array() gave */
 
   /* The rest is the trial's own. */
   uint64_t arena_used;
+  uint64_t stash_used;
   struct host_block *host_blocks;
   CUdeviceptr fault;
   unsigned laps_timed;
@@ -54,6 +64,9 @@ struct trial {
  * found wrong or after; the result is complete either way. */
 bool trial_run(struct device *device, enum probe_id probe, probe_function *function,
                const struct trial_options *options, struct result *result, struct trouble *trouble);
+
+/* Waits for the work that the probe queued in STAGE_QUEUE. */
+bool trial_await(struct device *device, enum probe_id probe, struct trouble *trouble);
 
 /* Leaves the probe unless the driver's function succeeds. */
 void trial_check(struct trial *trial, CUresult result, const char *call);
@@ -67,14 +80,18 @@ uint64_t trial_elements(struct trial *trial, uint64_t usual);
 CUdeviceptr trial_array(struct trial *trial, uint64_t bytes);  /* for the probe to fill */
 CUdeviceptr trial_output(struct trial *trial, uint64_t bytes); /* poisoned: all ones */
 CUdeviceptr trial_zeroed(struct trial *trial, uint64_t bytes);
+CUdeviceptr trial_bare_output(struct trial *trial, uint64_t bytes); /* for the probe to set */
 void trial_poison(struct trial *trial, CUdeviceptr address, uint64_t bytes);
 void *trial_host(struct trial *trial, uint64_t bytes); /* zeroed */
 void *trial_pinned(struct trial *trial);
-/* `from` is ordinary memory, and may be reused at once. */
+/* `from` is ordinary memory, and may be reused at once. Upload before launching anything: each
+ * change from kernels to transfers and back costs a job a switch of contexts. */
 void trial_upload(struct trial *trial, CUdeviceptr to, const void *from, uint64_t bytes);
-/* Waits for the device and returns a copy. Each wait beside a job costs a time slice. */
+/* Waits for the device and returns a copy. */
 void *trial_fetch(struct trial *trial, CUdeviceptr from, uint64_t bytes);
 void trial_wait(struct trial *trial);
+/* For a probe to call before long work on the host; waiting implies it. */
+void trial_all_queued(struct trial *trial);
 
 struct launch {
   const char *kernel;
@@ -88,19 +105,13 @@ struct launch {
 CUfunction trial_kernel(struct trial *trial, const char *name);
 void trial_launch(struct trial *trial, struct launch launch, const void *args);
 
-static inline uint64_t blocks_for(uint64_t count, uint64_t per_block) {
-  return (count + per_block - 1) / per_block;
-}
-
 /* Timing: for (lap = 0; trial_lap(trial, lap); lap++) { ...; start; launch; stop; ... }
  * The first lap warms up. Every lap's output must be checked. */
-unsigned trial_laps(const struct trial *trial);
 bool trial_lap(struct trial *trial, unsigned lap);
 void trial_start_clock(struct trial *trial);
 void trial_stop_clock(struct trial *trial);
-/* These two need the device to have finished. Interference only ever adds time, so the fastest
+/* This needs the device to have finished. Interference only ever adds time, so the fastest
  * lap is the one that shows what the card can do. */
-double trial_lap_seconds(struct trial *trial, unsigned lap);
 double trial_fastest_lap(struct trial *trial);
 
 /* Answers. */

@@ -40,6 +40,7 @@ static bool gather_evidence(struct visit *visit, probe_function *function,
   result->memory_clock = state.value[PROPERTY_MEMORY_CLOCK];
 
   options.fault = NULL;
+  options.stage = STAGE_WHOLE;
   struct result again;
   const bool finished =
       trial_run(&visit->device, result->probe, function, &options, &again, &visit->trouble);

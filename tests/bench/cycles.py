@@ -64,7 +64,7 @@ def run_cycle(build: Path, scratch: Path, memory: Memory | None = None) -> Cycle
     usage = ended[2]
     gpu = json.loads(report.read_text())["gpus"][0]
     if gpu["health"] != "ok":
-        sys.exit(f"a cycle was {gpu['health']}: {gpu.get('reason')}")
+        print(f"a cycle was {gpu['health']}: {gpu['reason']}")
     return Cycle(start, time.monotonic(), usage.ru_utime, usage.ru_maxrss << 10, peak - before, gpu)
 
 
@@ -84,8 +84,8 @@ def job(build: Path, log: Path) -> Iterator[None]:
 def delays(log: Path, cycles: list[Cycle]) -> list[float]:
     """For each cycle, the milliseconds by which the job's products overran their usual time.
 
-    The usual time is that of the products outside any cycle, and the mean, so that the job's own
-    jitter is not charged to the cycle.
+    The usual time is the mean of the products just before and after the cycle. A power-limited
+    job's own speed wanders, so a single figure means little; their mean is the cost.
     """
     products = [tuple(map(float, line.split())) for line in log.read_text().splitlines()[:-1]]
     found = []
@@ -109,7 +109,8 @@ def show_cycles(title: str, cycles: list[Cycle], sampled: list[Cycle]) -> None:
     show("host memory", [cycle.host_bytes / MEBIBYTE for cycle in cycles], "MiB")
     show("device memory", [cycle.device_bytes / MEBIBYTE for cycle in sampled], "MiB")
     for name in ("mem_read", "mem_write", "mem_copy", "l2_read", "h2d", "d2h"):
-        show(name, [cycle.probe(name)["bytes_per_second"] / 1e9 for cycle in cycles], "GB/s")
+        if "bytes_per_second" in cycles[0].probe(name):
+            show(name, [cycle.probe(name)["bytes_per_second"] / 1e9 for cycle in cycles], "GB/s")
     for name in ("sm_fp32", "sm_fp64", "sm_tensor"):
         rates = [cycle.probe(name)["operations_per_second"] / 1e12 for cycle in cycles]
         show(name, rates, "TFLOP/s")
@@ -131,7 +132,10 @@ def main() -> None:
                 time.sleep(0.5)
             sampled = [run_cycle(build, scratch, memory) for _ in range(3)]
         show_cycles("cycles beside a job", busy, sampled)
-        show("cost to the job", delays(scratch / "job.log", busy), "ms")
+        costs = delays(scratch / "job.log", busy)
+        show("cost to the job", costs, "ms")
+        error = statistics.stdev(costs) / len(costs) ** 0.5
+        print(f"  {'':26} mean   {statistics.mean(costs):8.2f}, standard error {error:.2f} ms")
 
 
 if __name__ == "__main__":

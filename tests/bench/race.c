@@ -10,7 +10,7 @@
 #include "worker/probes/bandwidth.h"
 #include "worker/tasks.h"
 
-enum { LAPS = 42 };
+enum { LAPS = 102 };
 
 struct race {
   enum probe_id probe;
@@ -29,6 +29,9 @@ static void run_peer(struct trial *trial, void *context) {
   CUevent *events = race->events[race->lap++];
   TRIAL_CALL(trial, cuEventCreate, &events[0], CU_EVENT_DEFAULT);
   TRIAL_CALL(trial, cuEventCreate, &events[1], CU_EVENT_DEFAULT);
+  if (probe_catalog[race->probe].pace == PACE_LINK) {
+    race->peer(&input); /* untimed, so that the timed copy follows a copy, as ours does */
+  }
   bandwidth_evict(trial);
   TRIAL_CALL(trial, cuEventRecord, events[0], NULL);
   race->peer(&input);

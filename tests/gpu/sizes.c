@@ -9,7 +9,7 @@ static void expect_pass(const struct subject *subject, uint64_t elements, const 
   options.sized = true;
   options.elements = elements;
   options.case_name = case_name;
-  options.laps = case_name ? 0 : 2;
+  options.laps = 2;
   options.bytes = 0; /* l2_read then makes one pass */
   const struct result result = rig_run(subject->rig, subject->probe, &options);
   if (elements == BEYOND && result.outcome == OUTCOME_SKIPPED) {
@@ -28,7 +28,8 @@ void passes_at_its_own_sizes(void **state) {
     if (info->group == GROUP_SM) {
       assert_int_equal(sm_set_count(&result.seen_sms), subject->rig->device.sms);
     } else {
-      assert_int_equal(result.bytes_per_second > 0, info->pace != PACE_NONE);
+      assert_int_equal(result.bytes_per_second > 0,
+                       info->pace != PACE_NONE && !(light && info->pace == PACE_LINK));
     }
   }
 }

@@ -115,6 +115,7 @@ ACCEPT(cuDevicePrimaryCtxSetFlags, CUdevice, unsigned)
 ACCEPT(cuCtxSetCurrent, CUcontext)
 ACCEPT(cuCtxSetLimit, CUlimit, size_t)
 ACCEPT(cuStreamSynchronize, CUstream)
+ACCEPT(cuEventSynchronize, CUevent)
 ACCEPT(cuFuncSetAttribute, CUfunction, CUfunction_attribute, int)
 
 CUresult cuGetErrorName(CUresult error, const char **name) {

@@ -16,6 +16,11 @@ static uint64_t eviction_bytes(const struct device *device) {
   return UINT64_C(3) * device->l2_bytes & ~UINT64_C(15);
 }
 
+uint64_t bandwidth_bytes(const struct trial *trial) {
+  const uint64_t bytes = trial->options->bytes;
+  return trial->options->light ? at_most(bytes, eviction_bytes(trial->device)) : bytes;
+}
+
 static bool can_evict(const struct trial *trial) {
   return trial->device->arena_bytes - trial->arena_used >= eviction_bytes(trial->device) + 16;
 }

@@ -8,6 +8,9 @@
 void bandwidth_read(struct trial *trial, CUdeviceptr words, uint64_t count, unsigned passes,
                     CUdeviceptr total);
 
+/* How much data to use. A light cycle takes little more than L2 cannot help with. */
+uint64_t bandwidth_bytes(const struct trial *trial);
+
 /* Pushes everything out of L2 by reading the far end of the arena. False if that is in use. */
 bool bandwidth_evict(struct trial *trial);
 

@@ -6,14 +6,11 @@
 
 enum { PIECE_WORDS = PINNED_BYTES / 4, LIGHT_DIVISOR = 8 };
 
-static uint64_t transfer_words(struct trial *trial) {
-  const uint64_t bytes =
-      trial->options->bytes < PINNED_BYTES ? trial->options->bytes : PINNED_BYTES;
+/* Beside a job a rate would measure the job's traffic, so a light cycle only checks the data. */
+static uint64_t plan_transfer(struct trial *trial) {
+  trial->laps = trial->options->light ? 1 : trial->laps;
+  const uint64_t bytes = at_most(trial->options->bytes, PINNED_BYTES);
   return trial_elements(trial, bytes / 4 / (trial->options->light ? LIGHT_DIVISOR : 1));
-}
-
-static uint64_t at_most(uint64_t count, uint64_t limit) {
-  return count < limit ? count : limit;
 }
 
 /* `first` starts a row. Whole rows are made, which the pinned buffer has room for. */
@@ -60,10 +57,10 @@ static void report_rate(struct trial *trial, uint64_t count) {
 }
 
 void probe_h2d(struct trial *trial) {
-  const uint64_t count = transfer_words(trial);
+  const uint64_t count = plan_transfer(trial);
   const CUdeviceptr data = trial_array(trial, 4 * count);
   const struct series *words = series_at(trial, data, count, 32, 0);
-  const uint64_t report_bytes = trial_laps(trial) * sizeof(struct check_report);
+  const uint64_t report_bytes = trial->laps * sizeof(struct check_report);
   const CUdeviceptr reports = trial_zeroed(trial, report_bytes);
   uint32_t *pinned = trial_pinned(trial);
   make_words(words, 0, at_most(count, PIECE_WORDS), pinned);
@@ -82,7 +79,7 @@ void probe_h2d(struct trial *trial) {
     series_check(trial, words, data, reports + lap * sizeof(struct check_report));
   }
   const struct check_report *found = trial_fetch(trial, reports, report_bytes);
-  for (unsigned lap = 0; lap < trial_laps(trial); lap++) {
+  for (unsigned lap = 0; lap < trial->laps; lap++) {
     series_judge(trial, words, found[lap], 0);
   }
   report_rate(trial, count);
@@ -90,7 +87,7 @@ void probe_h2d(struct trial *trial) {
 
 /* Each lap sends other words, so the last lap's are the poison for the next. */
 void probe_d2h(struct trial *trial) {
-  const uint64_t count = transfer_words(trial);
+  const uint64_t count = plan_transfer(trial);
   const CUdeviceptr data = trial_array(trial, 4 * count);
   uint32_t *pinned = trial_pinned(trial);
   memset(pinned, 0xff, 4 * at_most(count, PIECE_WORDS));

@@ -3,19 +3,21 @@
 #include "worker/probes/probes.h"
 #include "worker/probes/series.h"
 
-enum { L2_PASSES_MAX = 128 };
+enum { READ_LAPS_MIN = 4, L2_PASSES_MAX = 128 };
 
 static void expect_totals(struct trial *trial, CUdeviceptr totals, uint64_t expected) {
-  const uint64_t *got = trial_fetch(trial, totals, trial_laps(trial) * sizeof *got);
-  for (unsigned lap = 0; lap < trial_laps(trial); lap++) {
+  const uint64_t *got = trial_fetch(trial, totals, trial->laps * sizeof *got);
+  for (unsigned lap = 0; lap < trial->laps; lap++) {
     trial_expect(trial, DECIMAL, expected, got[lap], "sum of words");
   }
 }
 
 void probe_mem_read(struct trial *trial) {
+  /* The figure that fleets compare, so even a light cycle takes the best of several long laps. */
+  trial->laps = trial->options->light ? READ_LAPS_MIN : trial->laps;
   const uint64_t count = trial_elements(trial, trial->options->bytes / 4);
   const struct series *words = series_of_words(trial, count);
-  const CUdeviceptr totals = trial_zeroed(trial, trial_laps(trial) * sizeof(uint64_t));
+  const CUdeviceptr totals = trial_zeroed(trial, trial->laps * sizeof(uint64_t));
   for (unsigned lap = 0; bandwidth_lap(trial, lap, 4 * count); lap++) {
     trial_start_clock(trial);
     bandwidth_read(trial, words->array.data, count, 1, totals + lap * sizeof(uint64_t));
@@ -27,13 +29,13 @@ void probe_mem_read(struct trial *trial) {
 
 /* A quarter of L2, since some cards keep a copy of a line in each half of it. */
 void probe_l2_read(struct trial *trial) {
-  const uint64_t bytes = trial->options->bytes;
-  const uint64_t set = trial->device->l2_bytes / 4 < bytes ? trial->device->l2_bytes / 4 : bytes;
+  const uint64_t bytes = bandwidth_bytes(trial);
+  const uint64_t set = at_most(trial->device->l2_bytes / 4, bytes);
   const uint64_t count = trial_elements(trial, set / 4);
   const uint64_t wanted = bytes / (4 * count + 1) + 1;
-  const unsigned passes = wanted < L2_PASSES_MAX ? (unsigned)wanted : L2_PASSES_MAX;
+  const unsigned passes = at_most(wanted, L2_PASSES_MAX);
   const struct series *words = series_of_words(trial, count);
-  const CUdeviceptr totals = trial_zeroed(trial, trial_laps(trial) * sizeof(uint64_t));
+  const CUdeviceptr totals = trial_zeroed(trial, trial->laps * sizeof(uint64_t));
   for (unsigned lap = 0; trial_lap(trial, lap); lap++) {
     trial_start_clock(trial);
     bandwidth_read(trial, words->array.data, count, passes, totals + lap * sizeof(uint64_t));
@@ -48,9 +50,9 @@ void probe_l2_read(struct trial *trial) {
 
 /* Each lap writes other words, so the last lap's are the poison for the next. */
 void probe_mem_write(struct trial *trial) {
-  const uint64_t count = trial_elements(trial, trial->options->bytes / 4);
+  const uint64_t count = trial_elements(trial, bandwidth_bytes(trial) / 4);
   const CUdeviceptr data = trial_array(trial, 4 * count);
-  const uint64_t report_bytes = trial_laps(trial) * sizeof(struct check_report);
+  const uint64_t report_bytes = trial->laps * sizeof(struct check_report);
   const CUdeviceptr reports = trial_zeroed(trial, report_bytes);
   const struct series *written[LAPS_MAX];
   unsigned laps = 0;
@@ -70,10 +72,10 @@ void probe_mem_write(struct trial *trial) {
 }
 
 void probe_mem_copy(struct trial *trial) {
-  const uint64_t count = trial_elements(trial, trial->options->bytes / 8);
+  const uint64_t count = trial_elements(trial, bandwidth_bytes(trial) / 8);
   const struct series *words = series_of_words(trial, count);
   const struct copy_args args = {words->array.data, trial_array(trial, 4 * count), count};
-  const uint64_t report_bytes = trial_laps(trial) * sizeof(struct check_report);
+  const uint64_t report_bytes = trial->laps * sizeof(struct check_report);
   const CUdeviceptr reports = trial_zeroed(trial, report_bytes);
   const struct launch copy = {"copy_words", blocks_for(count, COPY_TILE), .threads = COPY_THREADS};
   trial_poison(trial, args.to, 4 * count);
@@ -82,12 +84,12 @@ void probe_mem_copy(struct trial *trial) {
     trial_launch(trial, copy, &args);
     trial_stop_clock(trial);
     series_check(trial, words, args.to, reports + lap * sizeof(struct check_report));
-    if (lap + 1 < trial_laps(trial)) {
+    if (lap + 1 < trial->laps) {
       trial_poison(trial, args.to, 4 * count);
     }
   }
   const struct check_report *found = trial_fetch(trial, reports, report_bytes);
-  for (unsigned lap = 0; lap < trial_laps(trial); lap++) {
+  for (unsigned lap = 0; lap < trial->laps; lap++) {
     series_judge(trial, words, found[lap], 0);
   }
   bandwidth_report(trial, 8 * count);

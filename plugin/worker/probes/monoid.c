@@ -11,25 +11,28 @@ enum {
   TILES_PER_SM = 2,
   TILES_MAX = 400, /* 25 MiB at most, which the spare memory holds */
   CASES = 6,
-  LIGHT_CASES = 2,
   CASE_STRIDE = 503, /* shares no factor with the number of cases, and changes all three choices */
 };
 
-/* Holds the palette again and again in `whole` tiles, then the palette's extra tile. */
-static CUdeviceptr spread(struct trial *trial, const uint8_t *palette, uint64_t tile_bytes,
+/* An array of `whole` tiles that starts with the palette, and then the palette's extra tile. */
+static CUdeviceptr upload(struct trial *trial, const uint8_t *palette, uint64_t tile_bytes,
                           uint64_t whole) {
   const CUdeviceptr array = trial_array(trial, (whole + 1) * tile_bytes);
-  uint64_t done = whole < PALETTE ? whole : PALETTE;
-  trial_upload(trial, array, palette, done * tile_bytes);
+  trial_upload(trial, array, palette, at_most(whole, PALETTE) * tile_bytes);
   trial_upload(trial, array + whole * tile_bytes, palette + PALETTE * tile_bytes, tile_bytes);
+  return array;
+}
+
+/* Repeats the palette over the whole tiles, doubling what is there. */
+static void spread(struct trial *trial, CUdeviceptr array, uint64_t tile_bytes, uint64_t whole) {
+  uint64_t done = PALETTE;
   while (tile_bytes > 0 && done < whole) {
-    const uint64_t more = whole - done < done ? whole - done : done;
+    const uint64_t more = at_most(whole - done, done);
     const struct copy_args args = {array, array + done * tile_bytes, more * tile_bytes / 4};
     const uint64_t blocks = blocks_for(args.count, COPY_TILE);
     trial_launch(trial, (struct launch){"copy_words", blocks, .threads = COPY_THREADS}, &args);
     done += more;
   }
-  return array;
 }
 
 static void launch_monoid(struct trial *trial, const struct monoid_case *chosen, const char *step,
@@ -57,8 +60,7 @@ static void judge(struct trial *trial, const struct monoid_case *chosen,
 
 static void run_case(struct trial *trial, const struct monoid_case *chosen, uint64_t seed) {
   const uint64_t entries = monoid_tile_entries(chosen);
-  const uint64_t usual_tiles =
-      trial->device->sms < TILES_MAX / TILES_PER_SM ? trial->device->sms * TILES_PER_SM : TILES_MAX;
+  const uint64_t usual_tiles = at_most((uint64_t)trial->device->sms * TILES_PER_SM, TILES_MAX);
   const uint64_t count = trial_elements(trial, usual_tiles * entries + seed % entries);
   const uint64_t whole = count / entries;
   const uint64_t tiles = count ? blocks_for(count, entries) : 1;
@@ -75,19 +77,21 @@ static void run_case(struct trial *trial, const struct monoid_case *chosen, uint
     }
   }
   struct monoid_args args = {.count = count, .combine = chosen->combine, .tile_count = tiles};
-  args.values = spread(trial, values, value_bytes, whole);
-  args.marks = spread(trial, marks, mark_bytes, whole);
+  args.values = upload(trial, values, value_bytes, whole);
+  args.marks = upload(trial, marks, mark_bytes, whole);
 
-  /* A cycle does not time this probe, so it has laps only when it is asked to. */
-  const unsigned laps = trial->options->laps && trial->options->case_name ? trial_laps(trial) : 1;
+  /* Poison, but for the totals that blocks add to. */
+  const unsigned laps = trial->laps;
   const uint64_t lap_bytes = (tiles + 1) * sizeof(struct monoid_tile);
-  const CUdeviceptr reports = trial_output(trial, laps * lap_bytes);
-  const uint64_t identity = monoid_identity(chosen->monoid);
+  struct monoid_tile *start = memset(trial_host(trial, laps * lap_bytes), 0xff, laps * lap_bytes);
   for (unsigned lap = 0; lap < laps && chosen->combine != COMBINE_PARTIALS; lap++) {
-    trial_upload(trial, reports + (lap + 1) * lap_bytes - sizeof(struct monoid_tile), &identity,
-                 sizeof identity);
+    start[lap * (tiles + 1) + tiles].value = monoid_identity(chosen->monoid);
   }
-  for (unsigned lap = 0; lap < laps && trial_lap(trial, lap); lap++) {
+  const CUdeviceptr reports = trial_bare_output(trial, laps * lap_bytes);
+  trial_upload(trial, reports, start, laps * lap_bytes);
+  spread(trial, args.values, value_bytes, whole);
+  spread(trial, args.marks, mark_bytes, whole);
+  for (unsigned lap = 0; trial_lap(trial, lap); lap++) {
     args.tiles = reports + lap * lap_bytes;
     args.total = args.tiles + tiles * sizeof(struct monoid_tile);
     trial_start_clock(trial);
@@ -106,7 +110,9 @@ static void run_case(struct trial *trial, const struct monoid_case *chosen, uint
 void probe_monoid(struct trial *trial) {
   const char *wanted = trial->options->case_name;
   const uint64_t arena_used = trial->arena_used;
-  unsigned left = wanted ? 1 : trial->options->light ? LIGHT_CASES : CASES;
+  unsigned left = wanted || trial->options->light ? 1 : CASES;
+  /* The cases differ from cycle to cycle, so their speeds would make no series. */
+  trial->laps = trial->options->before_lap ? trial->laps : 1;
   for (uint64_t i = 0; i < monoid_case_limit && left > 0; i++) {
     const unsigned number = (trial->seed % monoid_case_limit + i * CASE_STRIDE) % monoid_case_limit;
     struct monoid_case chosen;

@@ -141,10 +141,11 @@ static void launch_all(struct trial *trial, struct phase *phases, unsigned count
 void screen_run(struct trial *trial, struct phase *phases, unsigned count) {
   struct result *result = trial->result;
   const size_t sms = trial->device->sms;
-  const unsigned laps = trial_laps(trial);
+  const unsigned laps = trial->laps;
   const uint64_t bytes = (count - 1 + laps) * sms * sizeof(struct sm_report);
   const CUdeviceptr address = trial_output(trial, bytes);
   launch_all(trial, phases, count, address);
+  trial_all_queued(trial);
   for (struct phase *phase = phases; phase < phases + count; phase++) {
     if (phase->kernel && phase->answer) {
       phase->digest = phase->answer(phase);

@@ -24,12 +24,11 @@ const struct series *series_of_words(struct trial *trial, uint64_t count) {
 }
 
 uint64_t series_sum(const struct series *series, uint64_t first, uint64_t end) {
-  end = end < series->array.count ? end : series->array.count;
+  end = at_most(end, series->array.count);
   uint64_t sum = 0;
   while (first < end) {
     const uint64_t column = first % PATTERN_COLUMNS;
-    const uint64_t width =
-        end - first < PATTERN_COLUMNS - column ? end - first : PATTERN_COLUMNS - column;
+    const uint64_t width = at_most(end - first, PATTERN_COLUMNS - column);
     sum += width * pattern_row(series->array.pattern, first / PATTERN_COLUMNS) +
            series->columns_before[column + width] - series->columns_before[column];
     first += width;

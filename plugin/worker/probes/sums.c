@@ -7,7 +7,12 @@
 #include "worker/probes/probes.h"
 #include "worker/probes/series.h"
 
-enum { ATOMIC_COUNT = 1 << 20, ATOMIC_BLOCKS_PER_SM = 8, CLOSED_DOT_COUNT = 33792 };
+enum {
+  ATOMIC_COUNT = 1 << 20,
+  ATOMIC_BLOCKS_PER_SM = 8,
+  OVERLAP_TILES_PER_SM = 8, /* two waves of blocks */
+  CLOSED_DOT_COUNT = 33792,
+};
 
 static uint64_t double_bits(double value) {
   uint64_t bits;
@@ -23,7 +28,7 @@ void probe_sum_atomic(struct trial *trial) {
     for (uint32_t i = 0; i < ATOMIC_COUNT; i++) {
       piece[i] = (uint32_t)first + i + 1;
     }
-    const uint64_t length = count - first < ATOMIC_COUNT ? count - first : ATOMIC_COUNT;
+    const uint64_t length = at_most(count - first, ATOMIC_COUNT);
     trial_upload(trial, data + 4 * first, piece, 4 * length);
   }
   const struct atomic_args args = {data, count, trial_zeroed(trial, sizeof(uint64_t))};
@@ -38,20 +43,22 @@ void probe_sum_atomic(struct trial *trial) {
 }
 
 void probe_sum_shuffle(struct trial *trial) {
-  const uint64_t count = trial_elements(trial, trial->options->bytes / 4);
+  const uint64_t count = trial_elements(trial, bandwidth_bytes(trial) / 4);
   const struct series *floats =
       series_at(trial, trial_array(trial, 4 * count), count, SHUFFLE_BITS, 0);
   series_fill(trial, floats, "fill_floats");
 
   const uint64_t tiles = count / SHUFFLE_TILE;
-  const uint64_t finishers = (tiles + count % SHUFFLE_TILE) / SHUFFLE_THREADS + 1;
-  const uint64_t blocks = tiles + (finishers < trial->device->sms ? finishers : trial->device->sms);
-  const unsigned laps = trial_laps(trial);
-  const CUdeviceptr partials = trial_output(trial, laps * tiles * sizeof(float));
+  const uint64_t sms = trial->device->sms;
+  const uint64_t kept = tiles - at_most(tiles / 2, sms * OVERLAP_TILES_PER_SM);
+  const uint64_t finishers = at_most((kept + count % SHUFFLE_TILE) / SHUFFLE_THREADS + 1, sms);
+  const uint64_t blocks = tiles + finishers;
+  const unsigned laps = trial->laps;
+  const CUdeviceptr partials = trial_output(trial, laps * kept * sizeof(float));
   const CUdeviceptr totals = trial_zeroed(trial, laps * sizeof(double));
   for (unsigned lap = 0; bandwidth_lap(trial, lap, 4 * count); lap++) {
     const struct shuffle_args args = {floats->array.data, count,
-                                      partials + lap * tiles * sizeof(float),
+                                      partials + lap * kept * sizeof(float), kept,
                                       totals + lap * sizeof(double)};
     trial_start_clock(trial);
     trial_launch(trial, (struct launch){"sum_shuffle", blocks, .threads = SHUFFLE_THREADS}, &args);
@@ -99,17 +106,16 @@ static CUdeviceptr upload_multiples(struct trial *trial, double factor) {
 }
 
 void probe_dot(struct trial *trial) {
-  const uint64_t count = trial_elements(trial, trial->options->bytes / 16);
+  const uint64_t count = trial_elements(trial, bandwidth_bytes(trial) / 16);
   const struct series *a = series_at(trial, trial_array(trial, 8 * count), count, DOT_BITS, 0);
   const struct series *b = series_at(trial, trial_array(trial, 8 * count), count, DOT_BITS, 1);
   const uint64_t n = CLOSED_DOT_COUNT;
   const uint64_t blocks = dot_blocks(count);
-  const unsigned laps = trial_laps(trial);
+  const unsigned laps = trial->laps;
   const uint64_t partial_bytes = (laps * blocks + dot_blocks(n)) * sizeof(double);
-  const CUdeviceptr partials = trial_output(trial, partial_bytes);
-
   const CUdeviceptr ones = upload_multiples(trial, 1);
   const CUdeviceptr twos = upload_multiples(trial, 2);
+  const CUdeviceptr partials = trial_output(trial, partial_bytes);
   series_fill(trial, a, "fill_doubles");
   series_fill(trial, b, "fill_doubles");
   launch_dot(trial, (struct dot_args){ones, twos, n, partials + laps * blocks * sizeof(double)});
