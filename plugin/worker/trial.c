@@ -11,7 +11,7 @@
 #include "worker/monotonic.h"
 #include "worker/trouble.h"
 
-enum { ALIGNMENT = 512, USUAL_LAPS = 4, LIGHT_LAPS = 2 };
+enum { ALIGNMENT = 512, USUAL_LAPS = 4, LIGHT_LAPS = 3 };
 enum { FAILED = 1, QUEUED }; /* why a probe is left early */
 
 struct host_block {

@@ -3,7 +3,7 @@
 #include "worker/probes/probes.h"
 #include "worker/probes/series.h"
 
-enum { READ_LAPS_MIN = 4, L2_PASSES_MAX = 128 };
+enum { L2_PASSES_MAX = 128 };
 
 static void expect_totals(struct trial *trial, CUdeviceptr totals, uint64_t expected) {
   const uint64_t *got = trial_fetch(trial, totals, trial->laps * sizeof *got);
@@ -12,9 +12,8 @@ static void expect_totals(struct trial *trial, CUdeviceptr totals, uint64_t expe
   }
 }
 
+/* The figure that fleets compare, so even a light cycle reads all the memory that it has. */
 void probe_mem_read(struct trial *trial) {
-  /* The figure that fleets compare, so even a light cycle takes the best of several long laps. */
-  trial->laps = trial->options->light ? READ_LAPS_MIN : trial->laps;
   const uint64_t count = trial_elements(trial, trial->options->bytes / 4);
   const struct series *words = series_of_words(trial, count);
   const CUdeviceptr totals = trial_zeroed(trial, trial->laps * sizeof(uint64_t));
