@@ -27,7 +27,7 @@ bench/job: tests/bench/job.cu
 	$(AM_V_NVCC)$(peer_compile) -cudart none $< $(peer_libraries) -Xlinker -rpath,$(CUDA_LIBDIR) -o $@
 
 .PHONY: bench bench-programs
-bench-programs: all $(bench_programs)
+bench-programs: $(bin_PROGRAMS) $(libexec_PROGRAMS) $(bench_programs)
 bench: bench-programs
 	bench/race
 	bench/gpu-time

@@ -90,9 +90,9 @@ def delays(log: Path, cycles: list[Cycle]) -> list[float]:
     products = [tuple(map(float, line.split())) for line in log.read_text().splitlines()[:-1]]
     found = []
     for cycle in cycles:
-        margin = 0.02
-        during = [ms for at, ms in products if cycle.start <= at <= cycle.end + margin]
-        around = [ms for at, ms in products if 0 < max(cycle.start - at, at - cycle.end - margin) < 0.4]
+        end = cycle.end + 0.02  # the job reports a little late
+        during = [ms for at, ms in products if cycle.start <= at <= end]
+        around = [ms for at, ms in products if 0 < max(cycle.start - at, at - end) < 0.4]
         found.append(sum(during) - len(during) * statistics.mean(around))
     return found
 

@@ -24,7 +24,7 @@ static bool corrupt(struct call call, void *context) {
     return true;
   }
   corruption->done = true;
-  if (probe_catalog[probe].group == GROUP_SM) {
+  if (call.args && probe_catalog[probe].group == GROUP_SM) {
     ((struct screen_args *)call.args)->seed ^= corruption->flip;
     return true;
   }

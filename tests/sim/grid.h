@@ -29,7 +29,7 @@ struct Work {
   uint64_t cycles; // of the busiest SM
 };
 
-Work run(const Launch &launch);
+Work run(const Launch &requested);
 
 // What a kernel sees of the machine.
 struct Thread {

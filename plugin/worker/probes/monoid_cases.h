@@ -49,7 +49,7 @@ uint64_t monoid_apply(const struct monoid *monoid, uint64_t a, uint64_t b);
 uint64_t monoid_float(struct monoid_type type, double value);
 
 static inline uint64_t monoid_mask(struct monoid_type type) {
-  return UINT64_MAX >> (64 - 8 * type.bytes);
+  return type.bytes < 8 ? (UINT64_C(1) << 8 * type.bytes) - 1 : UINT64_MAX;
 }
 
 /* The type's extremes; infinities for floats. */
