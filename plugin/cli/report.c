@@ -76,6 +76,7 @@ void report_conclude(struct report *report) {
   const char *excuse = NULL;
   bool errors = false;
   bool passes = false;
+  bool unsaved = false;
   for (size_t place = 0; place < report->count; place++) {
     const struct finding *finding = report->findings[place];
     if (finding) {
@@ -83,6 +84,7 @@ void report_conclude(struct report *report) {
       cards_by_health[finding->health]++;
       excuse = error || !excuse ? finding->reason : excuse;
       errors |= error;
+      unsaved |= finding->card.filing.unsaved_latch;
       passes |= finding->health != HEALTH_UNKNOWN;
     }
   }
@@ -103,6 +105,9 @@ void report_conclude(struct report *report) {
   }
   if (host->store.problem[0]) {
     complain("warning: %s", host->store.problem);
+  } else if (unsaved) {
+    complain("warning: the failure is not stored, since %s is missing or not writable",
+             host->store.directory);
   }
 }
 

@@ -115,6 +115,7 @@ def test_it_works_where_no_state_can_be_kept(machine):
     done = machine("wrong", state_dir="/dev/null/state").cli()
     assert done.returncode == 2
     assert "latched" not in done.stdout
+    assert "warning: cannot read state in /dev/null/state" in done.stderr
 
 
 def test_overrides_and_flags_choose_cards_and_probes(machine):
