@@ -29,6 +29,11 @@ def running(gpus, *, plugin=True, last="ok", **settings):
         machine = Machine(
             directory, ",".join(["ok"] * (gpus - 1) + [last]), timeout="1h", **settings
         )
+        # A simulated GPU computes on the CPU, and must not starve collectd's writer.
+        polite = machine.directory / "worker"
+        polite.write_text(f'#!/bin/sh\nexec chrt --idle 0 "{machine.worker}" "$@"\n')
+        polite.chmod(0o755)
+        machine.worker = polite
         collectd = Collectd(machine, extra, interval=READ_INTERVAL, values=False)
         if not plugin:
             collectd.config.write_text(collectd.config.read_text().split("PluginDir")[0])
