@@ -3,6 +3,11 @@
 #include <math.h>
 #include <string.h>
 
+/* Traffic that NVML cannot show shares the link: network cards, disks, other tenants' GPUs. Plain
+ * copies on a sound card in a shared host ranged from 38% to 83% of the peak, so a link reading is
+ * low only under this part of each limit. */
+static const double LINK_LENIENCE = 0.5;
+
 static bool is_excused(enum probe_pace kind, const struct exam *exam, bool link_quiet) {
   const bool *known = exam->properties.known;
   const double *value = exam->properties.value;
@@ -67,8 +72,9 @@ void pace_judge(struct pace_history *history, const struct exam *exam, enum prob
   }
   struct baseline *baseline = baseline_for(history, result->elements);
   double peak = kind == PACE_MEMORY || kind == PACE_LINK ? result->peak_bytes_per_second : 0;
-  bool under_floor = 100 * result->pace < settings->below_peak * peak;
-  if (under_floor || 100 * result->pace < settings->below_baseline * baseline->pace) {
+  double credited = 100 * result->pace / (kind == PACE_LINK ? LINK_LENIENCE : 1);
+  bool under_floor = credited < settings->below_peak * peak;
+  if (under_floor || credited < settings->below_baseline * baseline->pace) {
     history->low_readings++;
     history->under_floor = under_floor;
     history->share = result->pace / (under_floor ? peak : baseline->pace);

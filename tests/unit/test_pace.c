@@ -30,9 +30,15 @@ TEST(slow_needs_its_readings_in_a_row_and_ends_with_one_good_one) {
 TEST(the_floor_holds_from_the_first_day_but_only_where_a_peak_binds) {
   struct card card = card_new();
   assert_true(slow_after_reading(&card, PROBE_mem_read, 590, 3));
-  assert_true(slow_after_reading(&card, PROBE_h2d, 590, 3));
+  assert_true(slow_after_reading(&card, PROBE_h2d, 290, 3));
   assert_false(slow_after_reading(&card, PROBE_dot, 590, 3));
   assert_false(slow_after_reading(&card, PROBE_sm_int, 590, 3));
+}
+
+TEST(a_link_shared_with_unseen_traffic_gets_half_of_each_limit) {
+  struct card card = card_that_learned(PROBE_d2h, 840);
+  assert_false(slow_after_reading(&card, PROBE_d2h, 380, 10));
+  assert_true(slow_after_reading(&card, PROBE_d2h, 370, 3));
 }
 
 TEST(a_baseline_does_not_follow_a_decaying_card_down) {
@@ -120,6 +126,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(slow_needs_its_readings_in_a_row_and_ends_with_one_good_one),
       cmocka_unit_test(the_floor_holds_from_the_first_day_but_only_where_a_peak_binds),
+      cmocka_unit_test(a_link_shared_with_unseen_traffic_gets_half_of_each_limit),
       cmocka_unit_test(a_baseline_does_not_follow_a_decaying_card_down),
       cmocka_unit_test(one_fast_reading_does_not_raise_a_baseline_but_a_repair_does),
       cmocka_unit_test(noise_with_lone_dips_never_makes_a_card_slow),
