@@ -11,6 +11,7 @@ libworker_a_SOURCES = \
 	plugin/worker/cuda_api.h \
 	plugin/worker/device.c \
 	plugin/worker/device.h \
+	plugin/worker/floats.h \
 	plugin/worker/images.c \
 	plugin/worker/images.h \
 	plugin/worker/inventory.c \

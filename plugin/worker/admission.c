@@ -11,6 +11,9 @@
 #define SOAK_SHARE 0.9
 
 static const char *forbidden(const struct request *request, const struct load *load, bool busy) {
+  if (load->partitioned) {
+    return "the card is in MIG mode, where only instances can be tested";
+  }
   if (load->prohibited) {
     return "the compute mode is prohibited";
   }

@@ -20,6 +20,7 @@ struct load {
   unsigned processes;
   uint64_t used_bytes;
   uint64_t free_bytes;
+  bool partitioned; /* a whole card in MIG mode */
   bool mps;
   bool exclusive;
   bool prohibited;

@@ -34,18 +34,20 @@ static bool find_instance(struct card *card, const char *uuid, struct trouble *t
   return found || trouble_set(trouble, TROUBLE_SKIP, "the MIG instance no longer exists");
 }
 
-/* By address, because a search by UUID attaches to every card on the way, hung ones included. */
+/* By address first, because a search by UUID attaches to every card on the way, hung ones included.
+ * Addresses can change at a reboot, so only that search shows that a card is gone. */
 static bool find(struct card *card, const struct gpu_identity *gpu, struct trouble *trouble) {
   const struct nvml_api *nvml = &card->nvml;
   const bool instance = gpu->parent_uuid[0] != '\0';
+  const char *uuid = instance ? gpu->parent_uuid : gpu->uuid;
   const nvmlReturn_t result = nvml->nvmlDeviceGetHandleByPciBusId(gpu->pci, &card->board);
   bool present = false;
   if (result != NVML_ERROR_NOT_FOUND &&
       !(nvml_check(nvml, result, "nvmlDeviceGetHandleByPciBusId", trouble) &&
-        has_uuid(card, card->board, instance ? gpu->parent_uuid : gpu->uuid, &present, trouble))) {
+        has_uuid(card, card->board, uuid, &present, trouble))) {
     return false;
   }
-  if (!present) {
+  if (!present && nvml->nvmlDeviceGetHandleByUUID(uuid, &card->board) != NVML_SUCCESS) {
     return trouble_set(trouble, TROUBLE_ABSENT, "the driver no longer lists the card at %s",
                        gpu->pci);
   }
@@ -92,6 +94,14 @@ static bool under_mps(const struct card *card, const nvmlProcessInfo_t *processe
   return false;
 }
 
+static bool is_partitioned(const struct card *card) {
+  unsigned mode;
+  unsigned pending;
+  return card->handle == card->board &&
+         card->nvml.nvmlDeviceGetMigMode(card->board, &mode, &pending) == NVML_SUCCESS &&
+         mode == NVML_DEVICE_MIG_ENABLE;
+}
+
 bool card_read_load(const struct card *card, struct load *load, struct trouble *trouble) {
   const struct nvml_api *nvml = &card->nvml;
   nvmlMemory_v2_t memory = {.version = nvmlMemory_v2};
@@ -106,6 +116,7 @@ bool card_read_load(const struct card *card, struct load *load, struct trouble *
       .processes = count,
       .used_bytes = memory.used,
       .free_bytes = memory.free,
+      .partitioned = is_partitioned(card),
       .mps = under_mps(card, processes, count),
       .prohibited = mode == NVML_COMPUTEMODE_PROHIBITED,
       .exclusive = mode != NVML_COMPUTEMODE_PROHIBITED && mode != NVML_COMPUTEMODE_DEFAULT,

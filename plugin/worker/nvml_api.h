@@ -14,7 +14,7 @@
   F(nvmlSystemGetDriverVersion) F(nvmlSystemGetProcessName)                                        \
   F(nvmlDeviceGetCount) F(nvmlDeviceGetHandleByIndex) F(nvmlDeviceGetHandleByPciBusId)             \
   F(nvmlDeviceGetUUID) F(nvmlDeviceGetName) F(nvmlDeviceGetPciInfo) F(nvmlDeviceGetVbiosVersion)   \
-  F(nvmlDeviceGetMigMode) F(nvmlDeviceGetMaxMigDeviceCount)                                        \
+  F(nvmlDeviceGetHandleByUUID) F(nvmlDeviceGetMigMode) F(nvmlDeviceGetMaxMigDeviceCount)           \
   F(nvmlDeviceGetMigDeviceHandleByIndex) F(nvmlDeviceGetAttributes)                                \
   F(nvmlDeviceGetComputeMode) F(nvmlDeviceGetMemoryInfo_v2)                                        \
   F(nvmlDeviceGetComputeRunningProcesses) F(nvmlDeviceGetMPSComputeRunningProcesses)               \

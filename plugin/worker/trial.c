@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "kernels/mix.h"
+#include "worker/floats.h"
 #include "worker/images.h"
 #include "worker/monotonic.h"
 #include "worker/trouble.h"
@@ -226,10 +227,8 @@ double trial_fastest_lap(struct trial *trial) {
 }
 
 static void spell(char text[VALUE_SIZE], enum notation notation, uint64_t bits) {
-  double real;
-  memcpy(&real, &bits, sizeof real);
   if (notation == DOUBLE_BITS) {
-    snprintf(text, VALUE_SIZE, "%.17g", real);
+    snprintf(text, VALUE_SIZE, "%.17g", double_of_bits(bits));
   } else {
     snprintf(text, VALUE_SIZE, notation == DECIMAL ? "%" PRIu64 : "0x%" PRIx64, bits);
   }

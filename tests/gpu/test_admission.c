@@ -47,6 +47,7 @@ static void no_load_lets_a_worker_take_what_it_must_not(void **state) {
     request.headroom = next_random(&random) >> (choices >> 16 & 1 ? 31 : 0);
     const struct load load = {.processes = choices >> 20 & 1,
                               .free_bytes = next_random(&random) >> 31,
+                              .partitioned = (choices >> 36 & 15) == 0,
                               .mps = (choices >> 24 & 15) == 0,
                               .exclusive = (choices >> 28 & 15) == 0,
                               .prohibited = (choices >> 32 & 15) == 0};
@@ -58,7 +59,7 @@ static void no_load_lets_a_worker_take_what_it_must_not(void **state) {
     }
     admitted++;
     const uint64_t taken = plan.buffer + SPARE_BYTES + CONTEXT_BYTES;
-    assert_false(load.mps || load.exclusive || load.prohibited);
+    assert_false(load.partitioned || load.mps || load.exclusive || load.prohibited);
     assert_false(load.processes && request.when_busy == WHEN_BUSY_SKIP);
     assert_in_range(plan.buffer, BUFFER_MIN, request.buffer);
     assert_true(taken <= load.free_bytes);

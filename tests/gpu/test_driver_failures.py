@@ -18,6 +18,7 @@ PROBES = "sum_atomic,grid_barrier,d2h,sm_int"
 UNKNOWN_ERROR = 999
 CUDA_OUT_OF_MEMORY = 2
 CUDA_ECC_UNCORRECTABLE = 214
+NVML_NOT_FOUND = 6
 NVML_GPU_IS_LOST = 15
 
 # The exam is sound without these.
@@ -33,7 +34,7 @@ class Host:
             "GPU_SIM_HOST": str(secrets.randbits(31)),
             "GPU_SIM_TRACE": str(self.trace),
         }
-        self.state = directory / "state"
+        self.state = directory / f"state-{spec}"
 
     def run(self, failure=""):
         """The exit status, the GPUs, and how often each function was called."""
@@ -61,8 +62,9 @@ def passed(gpus):
     return [probe["name"] for gpu in gpus for probe in gpu["probes"] if probe["outcome"] == "pass"]
 
 
-def test_a_failed_cuda_call_is_reported_and_is_neither_a_pass_nor_a_page(tmp_path):
-    host = Host(tmp_path)
+@pytest.mark.parametrize("spec", ["ok", "busy"])
+def test_a_failed_cuda_call_is_reported_and_is_neither_a_pass_nor_a_page(tmp_path, spec):
+    host = Host(tmp_path, spec)
     status, gpus, sound_calls = host.run()
     assert status == 0 and len(passed(gpus)) == 4
     for function, number in each_call(sound_calls, "cu"):
@@ -81,9 +83,10 @@ def test_a_failed_cuda_call_is_reported_and_is_neither_a_pass_nor_a_page(tmp_pat
 def test_a_failed_nvml_call_pages_nobody_and_passes_only_work_that_was_done(tmp_path, spec):
     host = Host(tmp_path, spec)
     _, _, sound_calls = host.run()
-    if spec != "ok":
-        sound_calls -= Host(tmp_path).run()[2] - collections.Counter(["nvmlDeviceGetUUID"])
-        sound_calls["nvmlDeviceGetComputeRunningProcesses_v3"] = 2
+    if spec != "ok":  # only the functions that this kind of card adds
+        for function in Host(tmp_path).run()[2]:
+            del sound_calls[function]
+        assert sound_calls
     for function, number in each_call(sound_calls, "nvml"):
         failure = f"{function}:{number}:{UNKNOWN_ERROR}"
         status, gpus, calls = host.run(failure)
@@ -91,6 +94,16 @@ def test_a_failed_nvml_call_pages_nobody_and_passes_only_work_that_was_done(tmp_
         assert passed(gpus).count("grid_barrier") == calls["cuLaunchCooperativeKernel"], failure
         assert status == 3 or passed(gpus), failure
         assert calls["cuDevicePrimaryCtxRelease_v2"] == calls["cuDevicePrimaryCtxRetain"], failure
+
+
+def test_a_card_that_is_not_at_its_old_address_is_found_by_its_uuid(tmp_path):
+    status, _, calls = Host(tmp_path).run(f"nvmlDeviceGetHandleByPciBusId_v2:1:{NVML_NOT_FOUND}")
+    assert (status, calls["nvmlDeviceGetHandleByUUID"]) == (0, 1)
+
+
+def test_a_job_that_nvml_does_not_list_still_gets_a_light_cycle(tmp_path):
+    status, gpus, _ = Host(tmp_path, "hidden").run()
+    assert status == 0 and gpus[0]["plan"]["light"]
 
 
 @pytest.mark.parametrize("function", ["cuDevicePrimaryCtxRetain", "cuMemAlloc_v2"])

@@ -23,6 +23,15 @@ nvmlReturn_t give(const std::string &text, char *buffer, unsigned size) {
   return NVML_SUCCESS;
 }
 
+nvmlReturn_t find(std::string (Card::*key)() const, const char *wanted, nvmlDevice_t *device) {
+  for (const Card &card : sim::host().cards) {
+    if ((card.*key)() == wanted) {
+      return give(card, device);
+    }
+  }
+  return NVML_ERROR_NOT_FOUND;
+}
+
 nvmlReturn_t list_one(bool any, unsigned *count, nvmlProcessInfo_t *processes) {
   const unsigned room = *count;
   *count = any;
@@ -104,12 +113,12 @@ nvmlReturn_t nvmlDeviceGetHandleByIndex(unsigned index, nvmlDevice_t *device) {
 
 nvmlReturn_t nvmlDeviceGetHandleByPciBusId(const char *pci, nvmlDevice_t *device) {
   ENTER(nvmlReturn_t)
-  for (const Card &card : sim::host().cards) {
-    if (card.pci() == pci) {
-      return give(card, device);
-    }
-  }
-  return NVML_ERROR_NOT_FOUND;
+  return find(&Card::pci, pci, device);
+}
+
+nvmlReturn_t nvmlDeviceGetHandleByUUID(const char *uuid, nvmlDevice_t *device) {
+  ENTER(nvmlReturn_t)
+  return find(&Card::uuid, uuid, device);
 }
 
 nvmlReturn_t nvmlDeviceGetMigDeviceHandleByIndex(nvmlDevice_t device, unsigned slot,

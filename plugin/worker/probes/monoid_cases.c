@@ -1,7 +1,8 @@
 #include "worker/probes/monoid_cases.h"
 
 #include <math.h>
-#include <string.h>
+
+#include "worker/floats.h"
 
 #define TYPE_i8 KIND_SIGNED, 1
 #define TYPE_u8 KIND_UNSIGNED, 1
@@ -47,23 +48,11 @@ bool monoid_case(unsigned number, struct monoid_case *found) {
 }
 
 uint64_t monoid_float(struct monoid_type type, double value) {
-  const union {
-    float narrow;
-    uint32_t bits;
-  } single = {(float)value};
-  uint64_t bits;
-  memcpy(&bits, &value, sizeof bits);
-  return type.bytes == 4 ? single.bits : bits;
+  return type.bytes == 4 ? bits_of_float((float)value) : bits_of_double(value);
 }
 
 static double float_value(struct monoid_type type, uint64_t bits) {
-  const union {
-    uint32_t bits;
-    float narrow;
-  } single = {(uint32_t)bits};
-  double value;
-  memcpy(&value, &bits, sizeof value);
-  return type.bytes == 4 ? single.narrow : value;
+  return type.bytes == 4 ? float_of_bits((uint32_t)bits) : double_of_bits(bits);
 }
 
 static uint64_t sign_bit(struct monoid_type type) {

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "kernels/arithmetic.h"
+#include "worker/floats.h"
 #include "worker/probes/probes.h"
 #include "worker/probes/screen.h"
 
@@ -45,20 +46,8 @@ void probe_sm_int(struct trial *trial) {
 
 /* a * b + c with one rounding, on the bits of floats or of doubles. */
 static inline uint64_t fused(unsigned bytes, uint64_t a, uint64_t b, uint64_t c) {
-  if (bytes == 4) {
-    union {
-      uint32_t bits;
-      float value;
-    } x = {(uint32_t)a}, y = {(uint32_t)b}, z = {(uint32_t)c};
-    z.value = fmaf(x.value, y.value, z.value);
-    return z.bits;
-  }
-  union {
-    uint64_t bits;
-    double value;
-  } x = {a}, y = {b}, z = {c};
-  z.value = fma(x.value, y.value, z.value);
-  return z.bits;
+  return bytes == 4 ? bits_of_float(fmaf(float_of_bits(a), float_of_bits(b), float_of_bits(c)))
+                    : bits_of_double(fma(double_of_bits(a), double_of_bits(b), double_of_bits(c)));
 }
 
 /* In these phases, `variant` is the size of the float. */

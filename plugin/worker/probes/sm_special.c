@@ -3,26 +3,11 @@
 #include <math.h>
 
 #include "kernels/arithmetic.h"
+#include "worker/floats.h"
 #include "worker/probes/probes.h"
 #include "worker/probes/screen.h"
 
 enum { STORED_STEPS = 32, TIMED_STEPS = 256 };
-
-static double value_of(uint32_t bits) {
-  const union {
-    uint32_t bits;
-    float value;
-  } pun = {bits};
-  return pun.value;
-}
-
-static uint64_t bits_of(double value) {
-  const union {
-    double value;
-    uint64_t bits;
-  } pun = {value};
-  return pun.bits;
-}
 
 /* The true value, and the error that NVIDIA documents for the instruction. A unit in the last
  * place is at most 2^-23 of a value; bounds in such units count from the rounded result, which
@@ -65,10 +50,10 @@ static uint64_t check_bounds(struct trial *trial, const struct phase *phase,
       const uint32_t x = special_operand(function, &state);
       const uint32_t y = values[row * SCREEN_THREADS + thread];
       double bound;
-      const double truth = reference(function, value_of(x), &bound);
-      if (!(fabs(value_of(y) - truth) <= bound)) { /* written so that a NaN fails */
-        trial_expect(trial, DOUBLE_BITS, bits_of(truth), bits_of(value_of(y)),
-                     "%s of %.9g is out of bounds", names[function], value_of(x));
+      const double truth = reference(function, float_of_bits(x), &bound);
+      if (!(fabs(float_of_bits(y) - truth) <= bound)) { /* written so that a NaN fails */
+        trial_expect(trial, DOUBLE_BITS, bits_of_double(truth), bits_of_double(float_of_bits(y)),
+                     "%s of %.9g is out of bounds", names[function], float_of_bits(x));
         trial->result->parts[0].outcome = OUTCOME_WRONG;
       }
       digests[thread] = fold(digests[thread], (uint64_t)x << 32 | y);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "kernels/tensor.h"
+#include "worker/floats.h"
 #include "worker/probes/probes.h"
 #include "worker/probes/screen.h"
 
@@ -32,9 +33,7 @@ static double decode(const struct format *format, uint32_t word, unsigned elemen
   const uint64_t magnitude = (uint64_t)(bits << 1) << (20 + format->exponent_bits);
   const uint64_t wide =
       (uint64_t)(bits >> 31) << 63 | (magnitude + ((uint64_t)(1023 - bias) << 52));
-  double value;
-  memcpy(&value, &wide, sizeof value);
-  return value;
+  return double_of_bits(wide);
 }
 
 struct fragments {
@@ -75,15 +74,7 @@ static uint64_t sum_bits(unsigned type, double sum) {
   if (type == TENSOR_INT8) {
     return (uint32_t)(int32_t)sum;
   }
-  const union {
-    double value;
-    uint64_t bits;
-  } wide = {sum};
-  const union {
-    float value;
-    uint32_t bits;
-  } narrow = {(float)sum};
-  return type == TENSOR_FP64 ? wide.bits : narrow.bits;
+  return type == TENSOR_FP64 ? bits_of_double(sum) : bits_of_float((float)sum);
 }
 
 static uint64_t fold_words(uint64_t digest, const uint32_t *words, size_t count) {

@@ -1,8 +1,8 @@
 /* sum_atomic, sum_shuffle and dot. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "kernels/sums.h"
+#include "worker/floats.h"
 #include "worker/probes/bandwidth.h"
 #include "worker/probes/probes.h"
 #include "worker/probes/series.h"
@@ -13,12 +13,6 @@ enum {
   OVERLAP_TILES_PER_SM = 8, /* two waves of blocks */
   CLOSED_DOT_COUNT = 33792,
 };
-
-static uint64_t double_bits(double value) {
-  uint64_t bits;
-  memcpy(&bits, &value, sizeof bits);
-  return bits;
-}
 
 void probe_sum_atomic(struct trial *trial) {
   const uint64_t count = trial_elements(trial, ATOMIC_COUNT);
@@ -64,7 +58,7 @@ void probe_sum_shuffle(struct trial *trial) {
     trial_launch(trial, (struct launch){"sum_shuffle", blocks, .threads = SHUFFLE_THREADS}, &args);
     trial_stop_clock(trial);
   }
-  const uint64_t expected = double_bits((double)series_sum(floats, 0, count));
+  const uint64_t expected = bits_of_double((double)series_sum(floats, 0, count));
   const uint64_t *got = trial_fetch(trial, totals, laps * sizeof *got);
   for (unsigned lap = 0; lap < laps; lap++) {
     trial_expect(trial, DOUBLE_BITS, expected, got[lap], "sum of floats");
@@ -88,7 +82,7 @@ static void expect_dot(struct trial *trial, const double *partials, uint64_t cou
   for (uint64_t block = 0; block < dot_blocks(count); block++) {
     const double partial = partials[block];
     const uint64_t whole = partial >= 0 && partial < 0x1p53 ? (uint64_t)partial : 0;
-    trial_expect(trial, DOUBLE_BITS, double_bits((double)whole), double_bits(partial),
+    trial_expect(trial, DOUBLE_BITS, bits_of_double((double)whole), bits_of_double(partial),
                  "%s: a block's sum is no whole number", name);
     sum += whole;
   }
