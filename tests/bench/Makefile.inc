@@ -1,6 +1,7 @@
 # Benchmarks need a GPU, cuBLAS and the CUDA runtime, so only "make bench" builds them.
 EXTRA_PROGRAMS += bench/campaign bench/gpu-time
-EXTRA_DIST += tests/bench/cycles.py tests/bench/job.cu tests/bench/peers.cu tests/bench/peers.h
+EXTRA_DIST += tests/bench/cycles.py tests/bench/job.cu tests/bench/peers.cu tests/bench/peers.h \
+	tests/bench/quiet.py
 bench_programs = bench/campaign bench/gpu-time bench/job bench/race
 CLEANFILES += $(bench_programs) bench/peers.o
 
@@ -27,10 +28,11 @@ bench/job: tests/bench/job.cu
 	$(AM_V_NVCC)$(peer_compile) -cudart none $< $(peer_libraries) -Xlinker -rpath,$(CUDA_LIBDIR) -o $@
 
 .PHONY: bench bench-programs
-bench-programs: $(bin_PROGRAMS) $(libexec_PROGRAMS) $(bench_programs)
+bench-programs: $(bin_PROGRAMS) $(plugin_PROGRAMS) $(libexec_PROGRAMS) $(bench_programs)
 bench: bench-programs
 	bench/race
 	bench/gpu-time
 	python3 $(srcdir)/tests/bench/cycles.py .
+	GPU_SELFTEST_BUILD=. python3 -B $(srcdir)/tests/bench/quiet.py
 	bench/campaign flips light 1000 1
 	bench/campaign clean full 1000 1

@@ -14,4 +14,4 @@ tests_gpu_test_real_LDADD = $(suite_libraries)
 tests_gpu_test_simulated_CPPFLAGS = $(worker_cppflags)
 tests_gpu_test_simulated_LDADD = $(suite_libraries)
 
-pytest_files += tests/gpu/test_driver_failures.py
+pytest_files += tests/gpu/test_driver_failures.py tests/gpu/test_real_collectd.py

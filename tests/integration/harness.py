@@ -109,6 +109,19 @@ class Machine:
         return found
 
 
+class RealMachine(Machine):
+    """The same on this host's own driver; uuid() is that of its first GPU, or None."""
+
+    def __init__(self, directory, **settings):
+        super().__init__(directory, "none", **settings)
+        self.environment = os.environ | {"GPU_SIM_HOST": str(self.number)}  # marks the workers
+        listing = self.cli("list", "--format", "json").stdout
+        self._gpus = json.loads(listing)["gpus"] if listing else []
+
+    def uuid(self, position=0):
+        return self._gpus[position]["uuid"] if self._gpus else None
+
+
 class Collectd:
     """A collectd in the foreground with the plugin loaded; a context manager.
 

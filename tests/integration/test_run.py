@@ -148,7 +148,7 @@ def test_list_shows_properties_and_probes_and_stores_nothing(machine):
 
 
 def test_sweep_prints_a_row_for_each_size_in_order(machine):
-    done = machine("ok").cli("sweep")
+    done = machine("ok", timeout="5m").cli("sweep")
     sizes = [int(n) for n in re.findall(r"^ +(\d+) .* pass +\|#* *\|$", done.stdout, re.MULTILINE)]
     assert done.returncode == 0
     assert sizes[0] == 2**20
