@@ -16,15 +16,17 @@ failed() {
   [ $? -eq 2 ]
 }
 
-failed status || exit 0
+draining() {
+  sinfo --noheader --nodes "$SLURMD_NODENAME" --format %T | grep -q '^drain'
+}
 
-# Keep the reason of whoever drained the node first.
-case $(sinfo --noheader --nodes "$SLURMD_NODENAME" --format %T) in
-drain*) exit 0 ;;
-esac
+failed status || exit 0
+draining && exit 0
 
 # Unlike "status", "run" overlooks a drill, and a card that hung once and works again. A wrong
 # result stays latched for both.
 failed run || exit 0
 
+# Keep the reason of anyone who drained the node during the exam.
+draining && exit 0
 scontrol update NodeName="$SLURMD_NODENAME" State=DRAIN Reason="failed GPU: see gpu-selftest status"

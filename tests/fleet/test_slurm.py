@@ -101,7 +101,10 @@ def test_a_failed_gpu_drains_the_node_and_no_other_reason_is_overwritten(machine
 
     machine.set_spec("ok,wrong")
     assert machine.cli("run").returncode == 2
-    assert cluster.state_after_a_check() == "drained: failed GPU: see gpu-selftest status"
+    drained = "drained: failed GPU: see gpu-selftest status"
+    cluster.node.wait(lambda: cluster.state_after_a_check() == drained, "the node to be drained")
+    # Checks may overlap, so let any end that began before the node was drained.
+    assert cluster.state_after_a_check() == drained
 
     cluster.run("scontrol", "update", "NodeName=node", "State=DRAIN", "Reason=awaiting parts")
     assert cluster.state_after_a_check() == "drained: awaiting parts"
