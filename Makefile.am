@@ -73,8 +73,10 @@ TESTS = $(cmocka_programs) $(pytest_files)
 TEST_EXTENSIONS = .py
 PY_LOG_COMPILER = $(PYTEST)
 # GPU_SELFTEST_PRELOAD is empty unless the build is sanitized; collectd then needs it in LD_PRELOAD.
+# ThreadSanitizer would add a second to the exit of each of thousands of workers.
 AM_TESTS_ENVIRONMENT = export GPU_SELFTEST_BUILD='$(abs_builddir)' \
-	GPU_SELFTEST_PRELOAD='$(SANITIZER_RUNTIME)' PYTHONDONTWRITEBYTECODE=1;
+	GPU_SELFTEST_PRELOAD='$(SANITIZER_RUNTIME)' PYTHONDONTWRITEBYTECODE=1 \
+	TSAN_OPTIONS=atexit_sleep_ms=0;
 
 .PHONY: simulator test-totals tidy
 simulator: sim/libcuda.so.1 sim/libnvidia-ml.so.1
