@@ -15,7 +15,7 @@ FNR == 1 { reported_failure = 0 }
   }
 }
 
-# A program that died before it could report counts as one failure.
-/^(FAIL|ERROR) .* \(exit status: [0-9]+\)$/ && !reported_failure { total["failed"]++ }
+# A program that died before it could report counts as one failure, even in mid-line.
+/(FAIL|ERROR) [^ ]+ \(exit status: [0-9]+\)$/ && !reported_failure { total["failed"]++ }
 
 END { printf "%d passed, %d failed, %d skipped\n", total["passed"], total["failed"], total["skipped"] }
