@@ -77,8 +77,12 @@ static void run(struct rig *rig, struct race race, const char *peer_name) {
   const double bytes = (double)race.count * race.bytes_each;
   const double ours = bytes / median_seconds(&rig->device.cuda, rig->device.events);
   const double theirs = bytes / median_seconds(&rig->device.cuda, race.events[0]);
-  printf("%-40s %9.2f %7.1f %5.1f%% %7.1f %6.3f  %s\n", name, bytes / MEBIBYTE, ours / 1e9,
-         100 * ours / rig->device.peak, theirs / 1e9, ours / theirs, peer_name);
+  char share[VALUE_SIZE] = "";
+  if (probe_catalog[race.probe].pace != PACE_LINK) {
+    snprintf(share, sizeof share, "%.1f%%", 100 * ours / rig->device.peak);
+  }
+  printf("%-40s %9.2f %7.1f %6s %7.1f %6.3f  %s\n", name, bytes / MEBIBYTE, ours / 1e9, share,
+         theirs / 1e9, ours / theirs, peer_name);
 }
 
 static void run_sized(struct rig *rig, enum probe_id probe, peer_function *peer,
