@@ -5,6 +5,9 @@
 
 enum { L2_PASSES_MAX = 128 };
 
+/* With a small `buffer` the launch is mostly overhead, and too noisy to judge. */
+#define L2_JUDGED_SECONDS_MIN 50e-6
+
 static void expect_totals(struct trial *trial, CUdeviceptr totals, uint64_t expected) {
   const uint64_t *got = trial_fetch(trial, totals, trial->laps * sizeof *got);
   for (unsigned lap = 0; lap < trial->laps; lap++) {
@@ -43,8 +46,8 @@ void probe_l2_read(struct trial *trial) {
   expect_totals(trial, totals, passes * series_sum(words, 0, count));
   struct result *result = trial->result;
   result->elements = passes * count;
-  result->pace = result->bytes_per_second =
-      4.0 * (double)result->elements / trial_fastest_lap(trial);
+  result->bytes_per_second = 4.0 * (double)result->elements / trial_fastest_lap(trial);
+  result->pace = result->launch_seconds >= L2_JUDGED_SECONDS_MIN ? result->bytes_per_second : 0;
 }
 
 /* Each lap writes other words, so the last lap's are the poison for the next. */
