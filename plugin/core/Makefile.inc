@@ -41,6 +41,7 @@ libcore_a_SOURCES = \
 	plugin/core/selector.c \
 	plugin/core/selector.h \
 	plugin/core/settings.c \
+	plugin/core/settings_print.c \
 	plugin/core/settings.h \
 	plugin/core/snapshot.c \
 	plugin/core/snapshot.h \

@@ -6,18 +6,6 @@
 #include "core/quantity.h"
 #include "core/text.h"
 
-void sm_set_unite(struct sm_set *set, const struct sm_set *other) {
-  for (size_t i = 0; i < SM_ID_LIMIT / 64; i++) {
-    set->words[i] |= other->words[i];
-  }
-}
-
-void sm_set_intersect(struct sm_set *set, const struct sm_set *other) {
-  for (size_t i = 0; i < SM_ID_LIMIT / 64; i++) {
-    set->words[i] &= other->words[i];
-  }
-}
-
 static void take_result(struct exam *exam, const struct result *result) {
   enum probe_id probe = result->probe;
   exam->running = false;

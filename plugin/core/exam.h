@@ -60,7 +60,4 @@ void exam_forgo(struct exam *exam, probe_set probes, enum attempt attempt, const
  * if there was no such probe. */
 double exam_coverage(const struct exam *exam, struct sm_set *seen);
 
-void sm_set_unite(struct sm_set *set, const struct sm_set *other);
-void sm_set_intersect(struct sm_set *set, const struct sm_set *other);
-
 #endif

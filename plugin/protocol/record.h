@@ -60,6 +60,18 @@ static inline unsigned sm_set_count(const struct sm_set *set) {
   return count;
 }
 
+static inline void sm_set_unite(struct sm_set *set, const struct sm_set *other) {
+  for (size_t i = 0; i < SM_ID_LIMIT / 64; i++) {
+    set->words[i] |= other->words[i];
+  }
+}
+
+static inline void sm_set_intersect(struct sm_set *set, const struct sm_set *other) {
+  for (size_t i = 0; i < SM_ID_LIMIT / 64; i++) {
+    set->words[i] &= other->words[i];
+  }
+}
+
 /* One phase or data type of a probe that has several. */
 struct part {
   char name[VALUE_SIZE];

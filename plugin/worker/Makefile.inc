@@ -53,6 +53,9 @@ libworker_a_SOURCES = \
 	plugin/worker/tasks.h \
 	plugin/worker/trial.c \
 	plugin/worker/trial.h \
+	plugin/worker/trial_launch.c \
+	plugin/worker/trial_memory.c \
+	plugin/worker/trial_private.h \
 	plugin/worker/trouble.c \
 	plugin/worker/trouble.h \
 	plugin/worker/visit.c \

@@ -60,8 +60,8 @@ struct trial {
   jmp_buf escape;
 };
 
-/* Runs `function` once as `probe`. False, with the trouble, if a call failed before anything was
- * found wrong or after; the result is complete either way. */
+/* Runs `function` once as `probe`. False, with the trouble, if a call failed; the result then
+ * says so, unless it was already wrong. */
 bool trial_run(struct device *device, enum probe_id probe, probe_function *function,
                const struct trial_options *options, struct result *result, struct trouble *trouble);
 

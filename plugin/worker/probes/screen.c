@@ -166,10 +166,7 @@ void screen_run(struct trial *trial, struct phase *phases, unsigned count) {
     part->outcome = judge(trial, &phases[i], reports + i * sms, launches * sms, &seen)
                         ? OUTCOME_PASS
                         : OUTCOME_WRONG;
-    for (size_t word = 0; word < sizeof seen.words / sizeof *seen.words; word++) {
-      result->seen_sms.words[word] =
-          seen.words[word] & (first ? ~0ULL : result->seen_sms.words[word]);
-    }
+    (first ? sm_set_unite : sm_set_intersect)(&result->seen_sms, &seen);
     first = false;
   }
 
