@@ -12,7 +12,7 @@ from pathlib import Path
 SIMULATED_GPUS = "ok,wrong"
 MOST_READS = 120
 
-# One read of the plugin: the values by name, for "host" and for each GPU's UUID.
+# One round of the plugin's reads: the values by name, for "host" and then each GPU's UUID.
 Read = dict[str, dict[str, float]]
 
 VALUE = re.compile(r'PUTVAL "?demo/gpu_selftest-([^/]+)/(.+?)"? interval=\S+ ([\d.]+):(\S+)')
@@ -31,6 +31,7 @@ def write_configuration(build: Path, directory: Path) -> Path:
         Hostname "demo"
         BaseDir "{directory}"
         Interval 1
+        ReadThreads 1
         WriteThreads 1
         LoadPlugin logfile
         <Plugin logfile>
@@ -56,19 +57,21 @@ def is_whole_cycle(read: Read) -> bool:
 
 def watch(lines: Iterable[str]) -> tuple[Read, list[str]]:
     """Follows collectd's output up to the first read that has a verdict on every GPU."""
-    reads: dict[str, Read] = {}
+    read: Read = {}
+    rounds: set[str] = set()
     notifications: list[str] = []
     others: list[str] = []
     for line in lines:
         if value := VALUE.match(line):
             subject, name, time, number = value.groups()
-            if reads and time not in reads:
-                finished = list(reads.values())[-1]
-                if is_whole_cycle(finished):
-                    return finished, notifications
-                if len(reads) >= MOST_READS:
+            if subject == "host" and time not in rounds:
+                if is_whole_cycle(read):
+                    return read, notifications
+                if len(rounds) >= MOST_READS:
                     break
-            reads.setdefault(time, {}).setdefault(subject, {})[name] = float(number)
+                rounds.add(time)
+                read = {}
+            read.setdefault(subject, {})[name] = float(number)
         elif notification := NOTIFICATION.search(line):
             notifications.append(" ".join(notification.groups()))
         else:

@@ -10,6 +10,15 @@
 /* Seconds. Workers are done with in two; only a disk that hangs keeps the thread longer. */
 static const double SHUTDOWN_PATIENCE = 2.6;
 
+/* collectd queues an 800-byte copy of each value faster than it writes them, and keeps the memory
+ * of its longest queue. So the host and each card have a read callback, this many seconds apart. */
+static const double READER_SPACING = 0.004;
+
+struct reader {
+  size_t subject; /* as monitor_read takes it */
+  bool followed;  /* the next subject has its reader */
+};
+
 static char *config_path;
 static char *worker_path;
 static char block_error[MESSAGE_SIZE];
@@ -110,22 +119,43 @@ static void start(void) {
   }
 }
 
+static int read_subject(user_data_t *data);
+
+/* A callback keeps the phase of the moment at which it was registered. */
+static bool add_reader(size_t subject) {
+  struct reader *reader = malloc(sizeof *reader);
+  if (!reader) {
+    return false;
+  }
+  *reader = (struct reader){.subject = subject};
+  char name[DATA_MAX_NAME_LEN];
+  TEXT_SET(name, PLUGIN "-%zu", subject);
+  struct timespec spacing = clock_timespec(READER_SPACING);
+  nanosleep(&spacing, NULL);
+  user_data_t data = {reader, free};
+  return plugin_register_complex_read(NULL, name, read_subject, 0, &data) == 0;
+}
+
+/* Never fails: collectd would back off from the very card that has something to report. */
+static int read_subject(user_data_t *data) {
+  struct reader *reader = data->data;
+  value_list_t list = {.values_len = 1, .time = cdtime(), .plugin = PLUGIN};
+  bool more = monitor_read(monitor, reader->subject, &(struct sample_sink){&list, submit});
+  if (more && !reader->followed) {
+    reader->followed = add_reader(reader->subject + 1);
+  }
+  return 0;
+}
+
 /* The monitor starts at the first read and not in an init callback, since plugins such as network
- * take no notifications before their own init. Once it runs, a read never fails: collectd would
- * back off from the very host that has something to report. */
-static int read_snapshot(user_data_t *unused) {
-  (void)unused;
+ * take no notifications before their own init. */
+static int read_host(user_data_t *data) {
   static bool started;
   if (!started) {
     started = true;
     start();
   }
-  if (!monitor) {
-    return -1;
-  }
-  value_list_t list = {.values_len = 1, .time = cdtime(), .plugin = PLUGIN};
-  monitor_read(monitor, &(struct sample_sink){&list, submit});
-  return 0;
+  return monitor ? read_subject(data) : -1;
 }
 
 /* collectd frees a read callback's data after the last read and before any plugin's shutdown
@@ -147,6 +177,6 @@ static void stop(void *unused) {
 
 void module_register(void) {
   plugin_register_complex_config(PLUGIN, configure);
-  /* Null data would not be freed. */
-  plugin_register_complex_read(NULL, PLUGIN, read_snapshot, 0, &(user_data_t){&monitor, stop});
+  static struct reader host;
+  plugin_register_complex_read(NULL, PLUGIN, read_host, 0, &(user_data_t){&host, stop});
 }

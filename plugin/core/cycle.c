@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 
 #include "core/clock.h"
@@ -13,10 +14,10 @@
 struct sitting {
   size_t place;
   struct card *card;
-  struct exam *exam; /* freed as soon as it is judged */
-  bool quiet;        /* known to have no job */
-  bool undecided;    /* its worker may yet say whether it has one */
-  bool concluded;
+  bool quiet;     /* known to have no job */
+  bool undecided; /* its worker may yet say whether it has one */
+  bool concluded; /* and not judged yet */
+  struct exam exam;
 };
 
 struct cycle {
@@ -99,7 +100,7 @@ static void judge(const struct cycle *cycle, size_t place, const struct exam *ex
 static void latch(struct store *store, const struct sitting *sitting, const struct result *result) {
   struct card *card = sitting->card;
   store_begin(store, card);
-  latch_add(&card->history.latch, &(struct evidence){clock_wall(), sitting->exam->plan, *result});
+  latch_add(&card->history.latch, &(struct evidence){clock_wall(), sitting->exam.plan, *result});
   card->history.verified = false;
   card->filing.unsaved_latch = true;
   card->forgotten = false;
@@ -123,9 +124,8 @@ static void judge_concluded(const struct cycle *cycle) {
     undecided |= sitting->undecided;
   }
   for (struct sitting *sitting = cycle->sittings; sitting < end; sitting++) {
-    if (sitting->concluded && !(undecided && has_link_reading(sitting->exam))) {
-      judge(cycle, sitting->place, sitting->exam);
-      free(sitting->exam);
+    if (sitting->concluded && !(undecided && has_link_reading(&sitting->exam))) {
+      judge(cycle, sitting->place, &sitting->exam);
       sitting->concluded = false;
     }
   }
@@ -134,7 +134,7 @@ static void judge_concluded(const struct cycle *cycle) {
 static void on_record(void *context, struct job *job, const struct record *record) {
   const struct cycle *cycle = context;
   struct sitting *sitting = job->subject;
-  struct exam *exam = sitting->exam;
+  struct exam *exam = &sitting->exam;
   exam_take(exam, record);
   if (!record) {
     return;
@@ -156,8 +156,8 @@ static void on_record(void *context, struct job *job, const struct record *recor
 static void on_end(void *context, struct job *job) {
   const struct cycle *cycle = context;
   struct sitting *sitting = job->subject;
-  exam_conclude(sitting->exam, job, cycle->host->supervisor.worker);
-  sitting->quiet |= sitting->exam->fault == FAULT_LOST;
+  exam_conclude(&sitting->exam, job, cycle->host->supervisor.worker);
+  sitting->quiet |= sitting->exam.fault == FAULT_LOST;
   sitting->undecided = false;
   sitting->concluded = true;
   judge_concluded(cycle);
@@ -237,16 +237,23 @@ static bool admit(const struct cycle *cycle, struct sitting *sitting) {
     forgo(cycle, sitting->place, ATTEMPT_SKIPPED, "runtime-suspended, and a test would wake it");
   } else if (host->inventory.status == INVENTORY_NO_DRIVER) {
     forgo(cycle, sitting->place, ATTEMPT_ERROR, host->inventory.reason);
-  } else if (!(sitting->exam = calloc(1, sizeof *sitting->exam))) {
-    forgo(cycle, sitting->place, ATTEMPT_ERROR, "out of memory");
+  } else {
+    return true;
   }
-  return sitting->exam != NULL;
+  return false;
+}
+
+/* Zeroed, or NULL. Mapped, because malloc would keep these large structures between cycles. */
+static struct sitting *map_sittings(size_t bytes) {
+  void *sittings = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return sittings == MAP_FAILED ? NULL : sittings;
 }
 
 void cycle_examine(struct host *host, const struct order *order,
                    const struct cycle_listener *listener) {
   size_t count = host->roster.count;
-  struct sitting *sittings = calloc(count + 1, sizeof *sittings);
+  size_t sittings_bytes = (count + 1) * sizeof(struct sitting);
+  struct sitting *sittings = map_sittings(sittings_bytes);
   struct job *jobs = calloc(count + 1, sizeof *jobs);
   struct cycle cycle = {host, order, listener, sittings};
   size_t job_count = 0;
@@ -255,7 +262,8 @@ void cycle_examine(struct host *host, const struct order *order,
       forgo(&cycle, place, ATTEMPT_ERROR, "out of memory");
       continue;
     }
-    sittings[place] = (struct sitting){.place = place, .card = host->roster.cards[place]};
+    sittings[place].place = place;
+    sittings[place].card = host->roster.cards[place];
     if (admit(&cycle, &sittings[place])) {
       sittings[place].undecided = true;
       jobs[job_count++] = job_for(order, &sittings[place]);
@@ -264,7 +272,9 @@ void cycle_examine(struct host *host, const struct order *order,
   supervisor_run(&host->supervisor, jobs, job_count,
                  &(struct job_listener){&cycle, on_record, on_end});
   free(jobs);
-  free(sittings);
+  if (sittings) {
+    munmap(sittings, sittings_bytes);
+  }
 }
 
 void cycle_skip(struct host *host, const char *reason, const struct cycle_listener *listener) {

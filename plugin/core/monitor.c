@@ -167,8 +167,8 @@ void monitor_run(struct monitor *monitor) {
   }
 }
 
-void monitor_read(struct monitor *monitor, const struct sample_sink *sink) {
-  snapshot_read(&monitor->snapshot, clock_wall(), sink);
+bool monitor_read(struct monitor *monitor, size_t subject, const struct sample_sink *sink) {
+  return snapshot_read(&monitor->snapshot, subject, clock_wall(), sink);
 }
 
 void monitor_stop(struct monitor *monitor) {

@@ -1,5 +1,5 @@
 /* The plugin without collectd: runs cycles on schedule, follows what the command line writes to the
- * state directory, and keeps a snapshot for the read callback. */
+ * state directory, and keeps a snapshot for the read callbacks. */
 #ifndef CORE_MONITOR_H
 #define CORE_MONITOR_H
 
@@ -21,8 +21,8 @@ struct monitor *monitor_create(const struct monitor_options *options, char *erro
 /* The body of the monitor's thread. Returns about two seconds after monitor_stop at the latest. */
 void monitor_run(struct monitor *monitor);
 
-/* These two may be called from any thread. */
-void monitor_read(struct monitor *monitor, const struct sample_sink *sink);
+/* These two may be called from any thread. The first is snapshot_read at the present time. */
+bool monitor_read(struct monitor *monitor, size_t subject, const struct sample_sink *sink);
 void monitor_stop(struct monitor *monitor);
 
 /* After monitor_run has returned. */

@@ -25,13 +25,17 @@ void snapshot_set_card(struct snapshot *snapshot, size_t place, const struct car
   pthread_mutex_unlock(&snapshot->mutex);
 }
 
-void snapshot_read(struct snapshot *snapshot, double now, const struct sample_sink *sink) {
+bool snapshot_read(struct snapshot *snapshot, size_t subject, double now,
+                   const struct sample_sink *sink) {
   pthread_mutex_lock(&snapshot->mutex);
-  metrics_of_host(&snapshot->facts, sink);
-  for (size_t place = 0; place < snapshot->count; place++) {
-    metrics_of_card(&snapshot->cards[place], now, sink);
+  if (subject == 0) {
+    metrics_of_host(&snapshot->facts, sink);
+  } else if (subject <= snapshot->count) {
+    metrics_of_card(&snapshot->cards[subject - 1], now, sink);
   }
+  bool more = subject < snapshot->count;
   pthread_mutex_unlock(&snapshot->mutex);
+  return more;
 }
 
 void snapshot_free(struct snapshot *snapshot) {

@@ -21,11 +21,11 @@ READS = 20
 
 
 @contextmanager
-def running(gpus, *, plugin=True, last="ok", **settings):
+def running(gpus, *, plugin=True, last="ok", threads=1, **settings):
     with tempfile.TemporaryDirectory() as directory, socket.socket(type=socket.SOCK_DGRAM) as sink:
         sink.bind(("127.0.0.1", 0))
         server = f'Server "127.0.0.1" "{sink.getsockname()[1]}"'
-        extra = f"ReadThreads 1\nLoadPlugin network\n<Plugin network>\n{server}\n</Plugin>"
+        extra = f"LoadPlugin network\n<Plugin network>\n{server}\n</Plugin>"
         machine = Machine(
             directory, ",".join(["ok"] * (gpus - 1) + [last]), timeout="1h", **settings
         )
@@ -34,25 +34,24 @@ def running(gpus, *, plugin=True, last="ok", **settings):
         polite.write_text(f'#!/bin/sh\nexec chrt --idle 0 "{machine.worker}" "$@"\n')
         polite.chmod(0o755)
         machine.worker = polite
-        collectd = Collectd(machine, extra, interval=READ_INTERVAL, values=False)
+        collectd = Collectd(machine, extra, interval=READ_INTERVAL, values=False, threads=threads)
         if not plugin:
             collectd.config.write_text(collectd.config.read_text().split("PluginDir")[0])
         with collectd:
             yield collectd
 
 
-def resident_kib(collectd):
+def resident_kib(collectd, field="VmRSS"):
     status = Path(f"/proc/{collectd.process.pid}/status").read_text()
-    return int(status.split("VmRSS:")[1].split()[0])
+    return int(status.split(f"{field}:")[1].split()[0])
 
 
 def thread_seconds(collectd, name):
-    """The time that the named thread has run, and has waited for a CPU."""
-    for task in Path(f"/proc/{collectd.process.pid}/task").iterdir():
-        if (task / "comm").read_text().startswith(name):
-            ran, waited, _ = (task / "schedstat").read_text().split()
-            return int(ran) / 1e9, int(waited) / 1e9
-    raise LookupError(f"collectd has no thread {name}")
+    """The time that the threads so named have run, and have waited for a CPU."""
+    tasks = Path(f"/proc/{collectd.process.pid}/task").iterdir()
+    named = [task for task in tasks if (task / "comm").read_text().startswith(name)]
+    ran, waited, _ = zip(*((task / "schedstat").read_text().split() for task in named), strict=True)
+    return sum(map(int, ran)) / 1e9, sum(map(int, waited)) / 1e9
 
 
 def cycles_done(collectd, gpus):
@@ -71,8 +70,16 @@ def await_cycles(collectd, gpus, count):
     wait_until(done, f"{count} cycles", patience=3600)
 
 
-def measure_size(gpus, bare_kib, metrics):
-    with running(gpus, interval="7d", metrics=metrics) as collectd:
+def bare_kib(threads):
+    with running(0, plugin=False, threads=threads) as collectd:
+        time.sleep(4 * READ_INTERVAL)
+        return resident_kib(collectd)
+
+
+def measure_size(gpus, metrics, threads=1):
+    """A read here is one interval's, of the host and all its cards."""
+    bare = bare_kib(threads)
+    with running(gpus, interval="7d", metrics=metrics, threads=threads) as collectd:
         await_cycles(collectd, gpus, 1)
         cycle, _ = thread_seconds(collectd, "gpu_selftest")
         time.sleep(4 * READ_INTERVAL)
@@ -82,10 +89,19 @@ def measure_size(gpus, bare_kib, metrics):
         ran, waited = (
             1e3 * (end - start) / READS for start, end in zip(before, after, strict=True)
         )
-        added = (resident_kib(collectd) - bare_kib) / 1024
+        added = (resident_kib(collectd) - bare) / 1024
     print(
-        f"{gpus:5} {metrics:>8} {added:10.2f} {ran:12.2f} {ran + waited:15.2f} {1e3 * cycle:13.1f}"
+        f"{gpus:5} {metrics:>8} {threads:8} {added:10.2f} {ran:12.2f} {ran + waited:15.2f}"
+        f" {1e3 * cycle:13.1f}"
     )
+
+
+def measure_peak(gpus):
+    bare = bare_kib(1)
+    with running(gpus, interval="1s") as collectd:
+        await_cycles(collectd, gpus, 3)
+        added = (resident_kib(collectd, "VmHWM") - bare) / 1024
+    print(f"At most, during cycles of {gpus} GPUs: {added:.2f} MiB added")
 
 
 def measure_drift(gpus, cycles):
@@ -121,14 +137,13 @@ def main():
     arguments = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
 
-    with running(0, plugin=False) as collectd:
-        time.sleep(4 * READ_INTERVAL)
-        bare_kib = resident_kib(collectd)
-    print(f"All probes; collectd without the plugin holds {bare_kib} KiB")
-    print(" GPUs  metrics  added MiB  read CPU ms  with waiting ms  cycle CPU ms")
-    measure_size(16, bare_kib, "summary")
+    print("All probes; memory is that over the same collectd without the plugin")
+    print(" GPUs  metrics  threads  added MiB  read CPU ms  with waiting ms  cycle CPU ms")
+    measure_size(16, "summary")
+    measure_size(16, "full", threads=5)
     for gpus in arguments.gpus:
-        measure_size(gpus, bare_kib, "full")
+        measure_size(gpus, "full")
+    measure_peak(16)
     measure_shutdown()
     if arguments.cycles:
         measure_drift(16, arguments.cycles)

@@ -126,10 +126,13 @@ class Collectd:
     """A collectd in the foreground with the plugin loaded; a context manager.
 
     `extra` is more configuration, `block` replaces the plugin's own, and `values=False` leaves out
-    the writer that reads() and wait_for() depend on.
+    the writer that reads() and wait_for() depend on. They also need `threads` to be 1, which keeps
+    the values in order.
     """
 
-    def __init__(self, machine, extra="", *, block=None, interval=0.25, name="node", values=True):
+    def __init__(
+        self, machine, extra="", *, block=None, interval=0.25, name="node", values=True, threads=1
+    ):
         self.machine = machine
         self.process = None
         self.log_path = machine.directory / "collectd.log"
@@ -145,7 +148,8 @@ class Collectd:
             PIDFile "{machine.directory}/collectd.pid"
             TypesDB "/usr/share/collectd/types.db"
             Interval {interval}
-            WriteThreads 1
+            ReadThreads {threads}
+            WriteThreads {threads}
             LoadPlugin logfile
             <Plugin logfile>
               File "{self.log_path}"
@@ -214,13 +218,15 @@ class Collectd:
         return self.notifications(subject)
 
     def reads(self):
-        """Every finished read so far, each as {subject: {"type-instance": value}}."""
+        """Every finished round of reads, host first, as {subject: {"type-instance": value}}."""
         with self.output_path.open("rb") as output:
             output.seek(self._parsed)
             text = output.read().rpartition(b"\n")[0]
         self._parsed += len(text)
         for subject, name, stamp, value in PUTVAL.findall(text.decode(errors="replace")):
-            self._reads.setdefault(stamp, {}).setdefault(subject, {})[name] = float(value)
+            if subject == "host":
+                self._reads.setdefault(stamp, {})
+            next(reversed(self._reads.values())).setdefault(subject, {})[name] = float(value)
         return list(self._reads.values())[:-1]
 
     def values(self, subject):

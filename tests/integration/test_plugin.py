@@ -1,5 +1,6 @@
 """The plugin inside a real collectd: what it publishes, and that it does the daemon no harm."""
 
+import re
 import signal
 import socket
 import time
@@ -54,6 +55,22 @@ def test_a_full_cycle_reaches_csv_files_within_the_stock_types(machine, tmp_path
         _, _, least, most = types[name.split("-")[0]].split(":")
         assert least == "U" or value >= float(least), name
         assert most == "U" or value <= float(most), name
+
+
+def test_each_card_is_published_once_an_interval_by_several_threads(machine):
+    host = machine("ok")
+    with Collectd(host, threads=5) as collectd:
+
+        def times(position):
+            line = rf"-{host.uuid(position)}/bool-wrong interval=0\.250 ([\d.]+):"
+            return [float(stamp) for stamp in re.findall(line, collectd.output_path.read_text())]
+
+        collectd.wait(lambda: times(0))
+        host.set_spec(",".join(["ok"] * 6))
+        collectd.wait(lambda: all(len(times(position)) >= 8 for position in range(6)))
+    for position in range(6):
+        stamps = times(position)
+        assert len(stamps) <= (max(stamps) - min(stamps)) / 0.25 + 3
 
 
 def test_a_driver_that_arrives_late_is_picked_up(machine):
