@@ -46,8 +46,9 @@ static json_t *json_evidence(const char *uuid, const struct evidence *evidence) 
   char replay[MESSAGE_SIZE] = "";
   TEXT_SET(bits, "0x%" PRIx64, result->differing_bits);
   evidence_replay(replay, sizeof replay, uuid, evidence);
-  json_t *object = json_pack("{sssbss}", "differing_bits", bits, "repeatable", result->repeatable,
-                             "replay", replay);
+  json_t *repeatable = result->rerun_failed ? json_null() : json_boolean(result->repeatable);
+  json_t *object =
+      json_pack("{sssoss}", "differing_bits", bits, "repeatable", repeatable, "replay", replay);
   json_set_text(object, "case", result->case_name);
   if (result->has_offset) {
     json_object_set_new(object, "offset", json_integer((json_int_t)result->offset));

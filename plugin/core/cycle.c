@@ -156,6 +156,12 @@ static void on_record(void *context, struct job *job, const struct record *recor
 static void on_end(void *context, struct job *job) {
   const struct cycle *cycle = context;
   struct sitting *sitting = job->subject;
+  if (sitting->exam.rerunning) {
+    /* The wrong result stands, and whatever ended the worker is charged to the same probe. */
+    struct record record = {RECORD_RESULT, .result = sitting->exam.mismatch};
+    on_record(context, job, &record);
+    on_record(context, job, &(struct record){RECORD_START, .start = record.result.probe});
+  }
   exam_conclude(&sitting->exam, job, cycle->host->supervisor.worker);
   sitting->quiet |= sitting->exam.fault == FAULT_LOST;
   sitting->undecided = false;

@@ -26,8 +26,9 @@ void evidence_brief(char *buffer, size_t size, const struct result *result) {
     text_add(buffer, size, " on ");
     describe_sms(buffer, size, &result->bad_sms);
   }
+  const char *nature = result->repeatable ? "repeatable" : "transient";
   text_add(buffer, size, ": expected %s, got %s, seed %" PRIu64 ", %s", result->expected,
-           result->got, result->seed, result->repeatable ? "repeatable" : "transient");
+           result->got, result->seed, result->rerun_failed ? "rerun failed" : nature);
 }
 
 void evidence_detail(char *buffer, size_t size, const struct result *result) {

@@ -8,7 +8,7 @@
 
 static void take_result(struct exam *exam, const struct result *result) {
   enum probe_id probe = result->probe;
-  exam->running = false;
+  exam->running = exam->rerunning = false;
   if (result->drill) {
     exam->drilled = true;
     exam->drill = *result;
@@ -47,6 +47,10 @@ void exam_take(struct exam *exam, const struct record *record) {
   case RECORD_START:
     exam->running = true;
     exam->running_probe = record->start;
+    break;
+  case RECORD_MISMATCH:
+    exam->rerunning = true;
+    exam->mismatch = record->mismatch;
     break;
   case RECORD_RESULT:
     take_result(exam, &record->result);

@@ -37,6 +37,8 @@ struct exam {
   bool garbled;
   bool running;
   enum probe_id running_probe;
+  bool rerunning; /* the worker has found `mismatch`, and has yet to send it as a result */
+  struct result mismatch;
   bool finished;
   bool stopped;
 

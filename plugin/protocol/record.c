@@ -96,6 +96,7 @@ const struct field result_fields[] = {
     FIELD(struct result, temperature, double),
     FIELD(struct result, sm_clock, double),
     FIELD(struct result, memory_clock, double),
+    FIELD(struct result, rerun_failed, flag),
     FIELD(struct result, seen_sms, sms),
     FIELD(struct result, bad_sms, sms),
     FIELD(struct result, slow_sms, sms),
@@ -126,6 +127,7 @@ static const struct field payloads[RECORD_KIND_COUNT] = {
     [RECORD_PROPERTIES] = FIELD(struct record, properties, properties),
     [RECORD_PLAN] = FIELD_WITH(struct record, plan, object, plan_fields, 0),
     [RECORD_START] = FIELD(struct record, start, probe),
+    [RECORD_MISMATCH] = FIELD_WITH(struct record, mismatch, object, result_fields, 0),
     [RECORD_RESULT] = FIELD_WITH(struct record, result, object, result_fields, 0),
     [RECORD_TROUBLE] = FIELD_WITH(struct record, trouble, object, trouble_fields, 0),
     [RECORD_PROGRESS] = FIELD_WITH(struct record, progress, object, progress_fields, 0),
@@ -157,5 +159,6 @@ bool record_parse(const char *line, size_t length, struct record *record) {
     }
   }
   json_decref(object);
-  return parsed && (record->kind != RECORD_RESULT || record->result.part_count <= PARTS_MAX);
+  bool holds_result = record->kind == RECORD_MISMATCH || record->kind == RECORD_RESULT;
+  return parsed && (!holds_result || record->result.part_count <= PARTS_MAX);
 }

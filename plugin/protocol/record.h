@@ -108,6 +108,7 @@ struct result {
   double temperature; /* with the clocks, read just after the mismatch */
   double sm_clock;
   double memory_clock;
+  bool rerun_failed; /* the second run gave no answer, so `repeatable` is unknown */
 
   struct sm_set seen_sms; /* group sm: those that reported in every part */
   struct sm_set bad_sms;
@@ -157,6 +158,7 @@ enum record_kind {
   RECORD_PROPERTIES, /* adds to and replaces those sent before */
   RECORD_PLAN,
   RECORD_START,
+  RECORD_MISMATCH, /* a wrong result before its second run; it stands if no result follows */
   RECORD_RESULT,
   RECORD_TROUBLE,
   RECORD_PROGRESS,
@@ -171,6 +173,7 @@ struct record {
     struct properties properties;
     struct plan plan;
     enum probe_id start;
+    struct result mismatch;
     struct result result;
     struct trouble trouble;
     struct progress progress;

@@ -30,7 +30,7 @@ static bool run_on_link(struct visit *visit, enum probe_id probe, probe_function
   return finished;
 }
 
-/* The failure is already certain, and is sent even if the second run meets trouble. */
+/* The failure is already certain, so it is sent before a second run can hang or crash. */
 static bool gather_evidence(struct visit *visit, probe_function *function,
                             struct trial_options options, struct result *result) {
   struct properties state = {0};
@@ -38,6 +38,7 @@ static bool gather_evidence(struct visit *visit, probe_function *function,
   result->temperature = state.value[PROPERTY_TEMPERATURE];
   result->sm_clock = state.value[PROPERTY_SM_CLOCK];
   result->memory_clock = state.value[PROPERTY_MEMORY_CLOCK];
+  SEND(RECORD_MISMATCH, .mismatch = *result);
 
   options.fault = NULL;
   options.stage = STAGE_WHOLE;
@@ -45,6 +46,7 @@ static bool gather_evidence(struct visit *visit, probe_function *function,
   const bool finished =
       trial_run(&visit->device, result->probe, function, &options, &again, &visit->trouble);
   result->repeatable = again.outcome == OUTCOME_WRONG;
+  result->rerun_failed = !result->repeatable && again.outcome != OUTCOME_PASS;
   return finished;
 }
 
@@ -60,15 +62,14 @@ bool visit_probe(struct visit *visit, enum probe_id probe, probe_function *funct
       probe_catalog[probe].pace == PACE_LINK
           ? run_on_link(visit, probe, function, options, result)
           : trial_run(&visit->device, probe, function, options, result, &visit->trouble);
+  result->drill = options->fault != NULL;
+  if (finished && options->fault && !options->fault->fired) {
+    *result = (struct result){.probe = probe, .outcome = OUTCOME_ERROR, .drill = true};
+    snprintf(result->text, sizeof result->text, "the card has no SM %u", options->fault->sm);
+  }
+  result->rerun_failed = result->outcome == OUTCOME_WRONG; /* until one has answered */
   if (finished && result->outcome == OUTCOME_WRONG) {
     finished = gather_evidence(visit, function, *options, result);
-  }
-  if (options->fault) {
-    result->drill = true;
-    if (finished && !options->fault->fired) {
-      *result = (struct result){.probe = probe, .outcome = OUTCOME_ERROR, .drill = true};
-      snprintf(result->text, sizeof result->text, "the card has no SM %u", options->fault->sm);
-    }
   }
   lifeline_send(&record);
   if (!finished && visit->trouble.kind == TROUBLE_SKIP) {

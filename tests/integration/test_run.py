@@ -99,6 +99,31 @@ def test_a_wrong_result_latches_until_it_is_cleared(machine):
     assert host.cli().returncode == 0
 
 
+@pytest.mark.parametrize(
+    ("ending", "reason"),
+    [("hang", "hung in sm_int"), ("kill", "crashed in sm_int"), ("214", "device fault")],
+)
+def test_a_wrong_result_latches_though_its_rerun_fails(machine, tmp_path, ending, reason):
+    host = machine("wrong")
+    trace = tmp_path / "trace"
+    host.environment["GPU_SIM_TRACE"] = str(trace)
+    assert probe(host.json()[1][0], "sm_int")["evidence"]["repeatable"] is True
+    assert host.cli("clear", "0").returncode == 0
+
+    last_launch = trace.read_text().split().count("cuLaunchKernel")
+    host.environment["GPU_SIM_FAIL"] = f"cuLaunchKernel:{last_launch}:{ending}"
+    if ending == "hang":
+        host.configure(probes=["sm_int"], timeout="8s")
+    _, (gpu,) = host.json()
+    assert reason in gpu["reason"]
+    assert probe(gpu, "sm_int")["evidence"]["repeatable"] is None
+
+    host.set_spec("ok")
+    status, (gpu,) = host.json()
+    assert status == 2
+    assert re.search("sm_int wrong on SM 2: .*, rerun failed", gpu["reason"])
+
+
 def test_clear_refuses_an_address_that_a_replaced_card_shares_with_its_successor(machine):
     host = machine("wrong")
     host.cli()

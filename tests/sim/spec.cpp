@@ -1,5 +1,6 @@
 #include "spec.h"
 
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
@@ -94,7 +95,13 @@ int enter(const char *function) {
     return 0;
   }
   const std::string prefix = std::string(function) + ':' + std::to_string(++calls[function]) + ':';
-  return failure.rfind(prefix, 0) == 0 ? std::stoi(failure.substr(prefix.size())) : 0;
+  const std::string code = failure.rfind(prefix, 0) == 0 ? failure.substr(prefix.size()) : "0";
+  if (code == "hang") {
+    hang();
+  } else if (code == "kill") {
+    raise(SIGKILL);
+  }
+  return std::stoi(code);
 }
 
 void hang() {
