@@ -1,16 +1,16 @@
 #include "core/supervisor.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <unistd.h>
 
 #include "core/clock.h"
 #include "core/process.h"
 #include "core/text.h"
 
-enum { TICK_MS = 50, READ_SIZE = 4096, READS_PER_TURN = 32 };
+enum { TICK_MS = 50, READ_SIZE = 4096, READS_PER_TURN = 32, EVENTS_PER_TURN = 64 };
 
 /* Seconds from asking to killing, and from killing to giving up. Killing a process in the middle of
  * a driver call can freeze the GPU, so the worker's own grace runs out first. */
@@ -34,6 +34,7 @@ struct worker {
   char *line;      /* the part of a line read so far */
   size_t length;
   bool overlong;
+  bool watched; /* its next output, or its exit, will raise an event */
 };
 
 static void forget_finished_stragglers(struct supervisor *supervisor) {
@@ -188,36 +189,50 @@ static bool attend(struct supervisor *supervisor, struct worker *worker,
   return true;
 }
 
-static int descriptor_to_watch(const struct worker *worker) {
-  if (worker->phase == PHASE_DONE) {
-    return -1;
-  }
-  return worker->process.output >= 0 ? worker->process.output : worker->process.handle;
+/* For one event only: a child that another plugin forked may keep a closed pipe in the set, where
+ * its hang-up would be reported for ever. */
+static void await_event(int events, struct worker *worker) {
+  int descriptor = worker->process.output >= 0 ? worker->process.output : worker->process.handle;
+  struct epoll_event event = {EPOLLIN | EPOLLONESHOT, {.ptr = worker}};
+  worker->watched = epoll_ctl(events, EPOLL_CTL_MOD, descriptor, &event) == 0 ||
+                    epoll_ctl(events, EPOLL_CTL_ADD, descriptor, &event) == 0;
 }
 
-static void watch(struct supervisor *supervisor, struct worker *workers, struct pollfd *watches,
-                  size_t count, const struct job_listener *listener) {
-  double next_question = 0;
+/* True if that ended its job. */
+static bool serve(struct supervisor *supervisor, int events, struct worker *worker,
+                  const struct job_listener *listener) {
+  if (worker->phase == PHASE_DONE) {
+    return false;
+  }
+  bool ended = attend(supervisor, worker, listener);
+  if (!ended) {
+    await_event(events, worker);
+  }
+  return ended;
+}
+
+/* All workers are looked over once a tick and not once a record, so the cost stays linear. */
+static void watch(struct supervisor *supervisor, int events, struct worker *workers, size_t count,
+                  const struct job_listener *listener) {
+  double next_tick = 0;
   for (size_t running = count; running > 0;) {
-    for (size_t i = 0; i < count; i++) {
-      watches[i] = (struct pollfd){.fd = descriptor_to_watch(&workers[i]), .events = POLLIN};
-    }
-    poll(watches, count, TICK_MS);
     double now = clock_steady();
-    bool stop = false;
-    if (now >= next_question) {
-      next_question = now + TICK_MS / 1000.0;
-      stop = supervisor->should_stop(supervisor->context);
-    }
-    for (size_t i = 0; stop && i < count; i++) {
-      if (workers[i].phase == PHASE_RUNNING) {
-        ask_to_stop(&workers[i], ENDING_STOPPED);
+    if (now >= next_tick) {
+      next_tick = now + TICK_MS / 1000.0;
+      bool stop = supervisor->should_stop(supervisor->context);
+      for (struct worker *worker = workers; worker < workers + count; worker++) {
+        if (stop && worker->phase == PHASE_RUNNING) {
+          ask_to_stop(worker, ENDING_STOPPED);
+        }
+        if (!worker->watched || now >= worker->deadline) {
+          running -= serve(supervisor, events, worker, listener);
+        }
       }
     }
-    for (size_t i = 0; i < count; i++) {
-      if (workers[i].phase != PHASE_DONE && (watches[i].revents || now >= workers[i].deadline)) {
-        running -= attend(supervisor, &workers[i], listener);
-      }
+    struct epoll_event ready[EVENTS_PER_TURN];
+    int ready_count = running ? epoll_wait(events, ready, EVENTS_PER_TURN, TICK_MS) : 0;
+    for (int i = 0; i < ready_count; i++) {
+      running -= serve(supervisor, events, ready[i].data.ptr, listener);
     }
   }
 }
@@ -226,22 +241,25 @@ void supervisor_run(struct supervisor *supervisor, struct job *jobs, size_t coun
                     const struct job_listener *listener) {
   forget_finished_stragglers(supervisor);
   struct worker *workers = calloc(count + 1, sizeof *workers);
-  struct pollfd *watches = calloc(count + 1, sizeof *watches);
+  int events = workers ? epoll_create1(EPOLL_CLOEXEC) : -1;
+  int error = errno;
   size_t started = 0;
   for (struct job *job = jobs; job < jobs + count; job++) {
     if (supervisor->should_stop(supervisor->context)) {
       job->ending = ENDING_STOPPED;
-    } else if (!workers || !watches) {
+    } else if (events < 0) {
       job->ending = ENDING_UNSTARTED;
-      job->start_error = ENOMEM;
+      job->start_error = error;
     } else if (start(supervisor, &workers[started], job)) {
       started++;
       continue;
     }
     report_end(listener, job);
   }
-  watch(supervisor, workers, watches, started, listener);
-  free(watches);
+  if (events >= 0) {
+    watch(supervisor, events, workers, started, listener);
+    close(events);
+  }
   free(workers);
 }
 

@@ -76,6 +76,26 @@ TEST(the_caller_can_stop_a_worker_before_its_deadline) {
   assert_int_equal(run(SAY_START "read -r nothing", 3600, &tally), ENDING_STOPPED);
 }
 
+TEST(more_workers_than_one_turn_serves_are_all_heard) {
+  enum { WORKERS = 100 };
+  write_worker(SAY_START "sleep 0.2\n" SAY_END);
+  static struct job jobs[WORKERS];
+  for (size_t i = 0; i < WORKERS; i++) {
+    jobs[i] = (struct job){{TASK_EXAM, .gpu.uuid = UUID_A}, .timeout = 3600};
+  }
+  struct tally tally = {0};
+  struct supervisor supervisor = {"./worker", -1, should_stop, &tally, NULL};
+  supervisor_run(&supervisor, jobs, WORKERS, &(struct job_listener){&tally, on_record, on_end});
+  assert_int_equal(tally.records, 2 * WORKERS);
+  assert_int_equal(tally.endings, WORKERS);
+}
+
+TEST(the_exit_of_a_worker_that_closed_its_pipe_early_is_seen) {
+  struct tally tally = {0};
+  assert_int_equal(run(SAY_END "exec >&-; sleep 0.2; touch ended", 3600, &tally), ENDING_EXITED);
+  assert_int_equal(access("ended", F_OK), 0);
+}
+
 TEST(a_worker_gets_default_signals_and_none_of_our_descriptors) {
   int null = open("/dev/null", O_RDONLY);
   assert_int_equal(dup2(null, 40), 40);
@@ -137,6 +157,8 @@ int main(void) {
       SCRATCH_TEST(a_late_worker_is_asked_before_it_is_killed),
       SCRATCH_TEST(a_worker_that_floods_its_pipe_and_ignores_the_request_is_killed),
       SCRATCH_TEST(the_caller_can_stop_a_worker_before_its_deadline),
+      SCRATCH_TEST(more_workers_than_one_turn_serves_are_all_heard),
+      SCRATCH_TEST(the_exit_of_a_worker_that_closed_its_pipe_early_is_seen),
       SCRATCH_TEST(a_worker_gets_default_signals_and_none_of_our_descriptors),
       SCRATCH_TEST(a_worker_that_cannot_be_killed_is_not_joined_by_another),
       SCRATCH_TEST(without_a_pidfd_a_worker_is_still_killed),
