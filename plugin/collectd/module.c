@@ -1,29 +1,20 @@
-/* The collectd module: callbacks and dispatch. Everything else is core's monitor. */
+/* The collectd module: its callbacks and threads. Everything else is core's monitor. */
 #include <plugin.h>
 #include <signal.h>
 
+#include "collectd/publisher.h"
 #include "core/clock.h"
-#include "core/monitor.h"
-
-#define PLUGIN "gpu_selftest"
 
 /* Seconds. Workers are done with in two; only a disk that hangs keeps the thread longer. */
 static const double SHUTDOWN_PATIENCE = 2.6;
-
-/* collectd queues an 800-byte copy of each value faster than it writes them, and keeps the memory
- * of its longest queue. So the host and each card have a read callback, this many seconds apart. */
-static const double READER_SPACING = 0.004;
-
-struct reader {
-  size_t subject; /* as monitor_read takes it */
-  bool followed;  /* the next subject has its reader */
-};
 
 static char *config_path;
 static char *worker_path;
 static char block_error[MESSAGE_SIZE];
 static struct monitor *monitor;
-static pthread_t thread;
+static pthread_t monitor_thread;
+static struct publisher publisher = PUBLISHER_INITIALIZER;
+static pthread_t publisher_thread;
 
 static void log_message(enum health level, const char *message) {
   static const int priorities[HEALTH_COUNT] = {
@@ -55,27 +46,38 @@ static void notify(enum health level, const char *subject, const char *message) 
   plugin_dispatch_notification(&notification);
 }
 
-static void submit(void *context, const struct sample *sample) {
-  value_list_t *list = context;
-  value_t value = {.gauge = sample->value};
-  if (sample->is_counter) {
-    value.derive = (derive_t)sample->value;
-  }
-  list->values = &value;
-  TEXT_SET(list->plugin_instance, "%s", sample->subject);
-  TEXT_SET(list->type, "%s", sample->type);
-  TEXT_SET(list->type_instance, "%s", sample->instance);
-  plugin_dispatch_values(list);
-  list->values = NULL;
-}
-
-/* The exec plugin's SIGCHLD handler changes errno, so no handler may run in this thread. */
 static void *run_monitor(void *argument) {
-  sigset_t signals;
-  sigfillset(&signals);
-  pthread_sigmask(SIG_BLOCK, &signals, NULL);
   monitor_run(argument);
   return NULL;
+}
+
+/* The exec plugin's SIGCHLD handler changes errno, so no handler may run in our threads. */
+static bool start_thread(pthread_t *thread, void *(*body)(void *), void *argument,
+                         const char *name) {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &before);
+  bool started = plugin_thread_create(thread, body, argument, name) == 0;
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  return started;
+}
+
+static void stop_publishing(void) {
+  publisher_stop(&publisher);
+  pthread_join(publisher_thread, NULL);
+}
+
+static bool start_threads(void) {
+  publisher.monitor = monitor;
+  if (!start_thread(&publisher_thread, publisher_run, &publisher, "gpu_publisher")) {
+    return false;
+  }
+  bool started = start_thread(&monitor_thread, run_monitor, monitor, PLUGIN);
+  if (!started) {
+    stop_publishing();
+  }
+  return started;
 }
 
 /* A mistake is kept for start to report: an error here would stop the whole daemon. */
@@ -107,7 +109,7 @@ static void start(void) {
       .outlet = {log_message, notify},
   };
   monitor = block_error[0] ? NULL : monitor_create(&options, error, sizeof error);
-  if (monitor && plugin_thread_create(&thread, run_monitor, monitor, PLUGIN) != 0) {
+  if (monitor && !start_threads()) {
     TEXT_SET(error, "cannot start a thread");
     monitor_free(monitor);
     monitor = NULL;
@@ -119,43 +121,21 @@ static void start(void) {
   }
 }
 
-static int read_subject(user_data_t *data);
-
-/* A callback keeps the phase of the moment at which it was registered. */
-static bool add_reader(size_t subject) {
-  struct reader *reader = malloc(sizeof *reader);
-  if (!reader) {
-    return false;
-  }
-  *reader = (struct reader){.subject = subject};
-  char name[DATA_MAX_NAME_LEN];
-  TEXT_SET(name, PLUGIN "-%zu", subject);
-  struct timespec spacing = clock_timespec(READER_SPACING);
-  nanosleep(&spacing, NULL);
-  user_data_t data = {reader, free};
-  return plugin_register_complex_read(NULL, name, read_subject, 0, &data) == 0;
-}
-
-/* Never fails: collectd would back off from the very card that has something to report. */
-static int read_subject(user_data_t *data) {
-  struct reader *reader = data->data;
-  value_list_t list = {.values_len = 1, .time = cdtime(), .plugin = PLUGIN};
-  bool more = monitor_read(monitor, reader->subject, &(struct sample_sink){&list, submit});
-  if (more && !reader->followed) {
-    reader->followed = add_reader(reader->subject + 1);
-  }
-  return 0;
-}
-
 /* The monitor starts at the first read and not in an init callback, since plugins such as network
- * take no notifications before their own init. */
-static int read_host(user_data_t *data) {
+ * take no notifications before their own init. Once it runs, a read never fails: collectd would
+ * back off from the very host that has something to report. */
+static int read_snapshot(user_data_t *unused) {
+  (void)unused;
   static bool started;
   if (!started) {
     started = true;
     start();
   }
-  return monitor ? read_subject(data) : -1;
+  if (!monitor) {
+    return -1;
+  }
+  publisher_request(&publisher);
+  return 0;
 }
 
 /* collectd frees a read callback's data after the last read and before any plugin's shutdown
@@ -164,8 +144,9 @@ static void stop(void *unused) {
   (void)unused;
   if (monitor) {
     monitor_stop(monitor);
+    stop_publishing();
     struct timespec deadline = clock_timespec(clock_wall() + SHUTDOWN_PATIENCE);
-    if (pthread_timedjoin_np(thread, NULL, &deadline) != 0) {
+    if (pthread_timedjoin_np(monitor_thread, NULL, &deadline) != 0) {
       log_message(HEALTH_DEGRADED, "shutting down without waiting for the monitor's thread");
       return;
     }
@@ -177,6 +158,6 @@ static void stop(void *unused) {
 
 void module_register(void) {
   plugin_register_complex_config(PLUGIN, configure);
-  static struct reader host;
-  plugin_register_complex_read(NULL, PLUGIN, read_host, 0, &(user_data_t){&host, stop});
+  /* Null data would not be freed. */
+  plugin_register_complex_read(NULL, PLUGIN, read_snapshot, 0, &(user_data_t){&monitor, stop});
 }

@@ -167,7 +167,7 @@ void monitor_run(struct monitor *monitor) {
   }
 }
 
-bool monitor_read(struct monitor *monitor, size_t subject, const struct sample_sink *sink) {
+size_t monitor_read(struct monitor *monitor, size_t subject, const struct sample_sink *sink) {
   return snapshot_read(&monitor->snapshot, subject, clock_wall(), sink);
 }
 

@@ -1,5 +1,5 @@
 /* The plugin without collectd: runs cycles on schedule, follows what the command line writes to the
- * state directory, and keeps a snapshot for the read callbacks. */
+ * state directory, and keeps a snapshot to publish. */
 #ifndef CORE_MONITOR_H
 #define CORE_MONITOR_H
 
@@ -22,7 +22,7 @@ struct monitor *monitor_create(const struct monitor_options *options, char *erro
 void monitor_run(struct monitor *monitor);
 
 /* These two may be called from any thread. The first is snapshot_read at the present time. */
-bool monitor_read(struct monitor *monitor, size_t subject, const struct sample_sink *sink);
+size_t monitor_read(struct monitor *monitor, size_t subject, const struct sample_sink *sink);
 void monitor_stop(struct monitor *monitor);
 
 /* After monitor_run has returned. */

@@ -25,17 +25,17 @@ void snapshot_set_card(struct snapshot *snapshot, size_t place, const struct car
   pthread_mutex_unlock(&snapshot->mutex);
 }
 
-bool snapshot_read(struct snapshot *snapshot, size_t subject, double now,
-                   const struct sample_sink *sink) {
+size_t snapshot_read(struct snapshot *snapshot, size_t subject, double now,
+                     const struct sample_sink *sink) {
   pthread_mutex_lock(&snapshot->mutex);
   if (subject == 0) {
     metrics_of_host(&snapshot->facts, sink);
   } else if (subject <= snapshot->count) {
     metrics_of_card(&snapshot->cards[subject - 1], now, sink);
   }
-  bool more = subject < snapshot->count;
+  size_t subjects = snapshot->count + 1;
   pthread_mutex_unlock(&snapshot->mutex);
-  return more;
+  return subjects;
 }
 
 void snapshot_free(struct snapshot *snapshot) {

@@ -22,9 +22,9 @@ void snapshot_set(struct snapshot *snapshot, const struct roster *roster,
 /* `place` is the card's on the roster that snapshot_set last copied. */
 void snapshot_set_card(struct snapshot *snapshot, size_t place, const struct card *card);
 
-/* Subject 0 is the host, and the cards follow it. True if there is a subject after this one. */
-bool snapshot_read(struct snapshot *snapshot, size_t subject, double now,
-                   const struct sample_sink *sink);
+/* Subject 0 is the host, and the cards follow it. Returns the number of subjects. */
+size_t snapshot_read(struct snapshot *snapshot, size_t subject, double now,
+                     const struct sample_sink *sink);
 
 void snapshot_free(struct snapshot *snapshot);
 

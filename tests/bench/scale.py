@@ -7,6 +7,7 @@ through the network plugin, as on a fleet.
 import argparse
 import json
 import socket
+import statistics
 import sys
 import tempfile
 import time
@@ -18,10 +19,13 @@ from harness import Collectd, Machine, wait_until
 
 READ_INTERVAL = 0.5
 READS = 20
+ROUNDS = 5
+THREADS = 5  # collectd's default, for reading and for writing
+READING_THREADS = ("reader", "gpu_publisher")
 
 
 @contextmanager
-def running(gpus, *, plugin=True, last="ok", threads=1, **settings):
+def running(gpus, *, plugin=True, last="ok", **settings):
     with tempfile.TemporaryDirectory() as directory, socket.socket(type=socket.SOCK_DGRAM) as sink:
         sink.bind(("127.0.0.1", 0))
         server = f'Server "127.0.0.1" "{sink.getsockname()[1]}"'
@@ -34,7 +38,7 @@ def running(gpus, *, plugin=True, last="ok", threads=1, **settings):
         polite.write_text(f'#!/bin/sh\nexec chrt --idle 0 "{machine.worker}" "$@"\n')
         polite.chmod(0o755)
         machine.worker = polite
-        collectd = Collectd(machine, extra, interval=READ_INTERVAL, values=False, threads=threads)
+        collectd = Collectd(machine, extra, interval=READ_INTERVAL, values=False, threads=THREADS)
         if not plugin:
             collectd.config.write_text(collectd.config.read_text().split("PluginDir")[0])
         with collectd:
@@ -70,34 +74,42 @@ def await_cycles(collectd, gpus, count):
     wait_until(done, f"{count} cycles", patience=3600)
 
 
-def bare_kib(threads):
-    with running(0, plugin=False, threads=threads) as collectd:
+def bare_kib():
+    with running(0, plugin=False) as collectd:
         time.sleep(4 * READ_INTERVAL)
         return resident_kib(collectd)
 
 
-def measure_size(gpus, metrics, threads=1):
+def measure_size(gpus, metrics):
     """A read here is one interval's, of the host and all its cards."""
-    bare = bare_kib(threads)
-    with running(gpus, interval="7d", metrics=metrics, threads=threads) as collectd:
+    bare = bare_kib()
+    with running(gpus, interval="7d", metrics=metrics) as collectd:
         await_cycles(collectd, gpus, 1)
         cycle, _ = thread_seconds(collectd, "gpu_selftest")
         time.sleep(4 * READ_INTERVAL)
-        before = thread_seconds(collectd, "reader")
+        before = thread_seconds(collectd, READING_THREADS)
         time.sleep(READS * READ_INTERVAL)
-        after = thread_seconds(collectd, "reader")
+        after = thread_seconds(collectd, READING_THREADS)
         ran, waited = (
             1e3 * (end - start) / READS for start, end in zip(before, after, strict=True)
         )
         added = (resident_kib(collectd) - bare) / 1024
-    print(
-        f"{gpus:5} {metrics:>8} {threads:8} {added:10.2f} {ran:12.2f} {ran + waited:15.2f}"
-        f" {1e3 * cycle:13.1f}"
-    )
+    return added, ran, ran + waited, 1e3 * cycle
+
+
+def compare_sizes(cases):
+    """The cases take turns, so that a shared machine's changing speed falls on all alike."""
+    rounds = [[measure_size(*case) for case in cases] for _ in range(ROUNDS)]
+    print(f"All probes, medians of {ROUNDS}; memory is that over collectd without the plugin")
+    print(" GPUs  metrics  added MiB  read CPU ms  with waiting ms  cycle CPU ms")
+    for place, (gpus, metrics) in enumerate(cases):
+        columns = zip(*(figures[place] for figures in rounds), strict=True)
+        added, ran, elapsed, cycle = map(statistics.median, columns)
+        print(f"{gpus:5} {metrics:>8} {added:10.2f} {ran:12.2f} {elapsed:15.2f} {cycle:13.1f}")
 
 
 def measure_peak(gpus):
-    bare = bare_kib(1)
+    bare = bare_kib()
     with running(gpus, interval="1s") as collectd:
         await_cycles(collectd, gpus, 3)
         added = (resident_kib(collectd, "VmHWM") - bare) / 1024
@@ -137,12 +149,8 @@ def main():
     arguments = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
 
-    print("All probes; memory is that over the same collectd without the plugin")
-    print(" GPUs  metrics  threads  added MiB  read CPU ms  with waiting ms  cycle CPU ms")
-    measure_size(16, "summary")
-    measure_size(16, "full", threads=5)
-    for gpus in arguments.gpus:
-        measure_size(gpus, "full")
+    sizes = [(gpus, "full") for gpus in arguments.gpus]
+    compare_sizes([(16, "summary"), *sizes])
     measure_peak(16)
     measure_shutdown()
     if arguments.cycles:

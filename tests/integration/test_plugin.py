@@ -57,7 +57,7 @@ def test_a_full_cycle_reaches_csv_files_within_the_stock_types(machine, tmp_path
         assert most == "U" or value <= float(most), name
 
 
-def test_each_card_is_published_once_an_interval_by_several_threads(machine):
+def test_each_card_is_published_once_an_interval_with_several_read_threads(machine):
     host = machine("ok")
     with Collectd(host, threads=5) as collectd:
 
