@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "cli/invocation.h"
-#include "core/clock.h"
 #include "core/pause.h"
 #include "core/verdict.h"
+#include "protocol/clock.h"
 
 static const double WORKER_PATIENCE = 10; /* seconds; a worker that can be killed takes under two */
 
@@ -63,13 +63,13 @@ static const char *clear_card(struct card *card, const struct options *options) 
     card->forgotten = true;
     return "forgotten; if it comes back it starts afresh";
   }
-  bool troubled = verdict_of(card, clock_wall()).conditions || card->history.drill.requested;
+  bool has_problem = verdict_of(card, clock_wall()).conditions || card->history.drill.requested;
   history_clear(&card->history, clock_wall());
   if (options->given & OPTION_BIT(BASELINES)) {
     history_forget_baselines(&card->history);
     return "cleared, and its baselines will be learned again";
   }
-  return troubled ? "cleared" : "nothing to clear";
+  return has_problem ? "cleared" : "nothing to clear";
 }
 
 enum status command_clear(struct invocation *invocation) {

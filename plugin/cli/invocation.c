@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/clock.h"
 #include "core/config.h"
+#include "protocol/clock.h"
 
 static const double LOCK_PATIENCE = 10; /* seconds */
 

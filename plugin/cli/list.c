@@ -36,7 +36,7 @@ static void print_properties(const struct finding *finding) {
   if (!finding->card.settings.enabled) {
     puts("  disabled in the configuration");
   }
-  if (finding->exam.troubled || finding->exam.fault) {
+  if (finding->exam.has_problem || finding->exam.fault) {
     printf("  %s\n", finding->exam.reason);
   }
 }
@@ -65,7 +65,7 @@ static void print_list_json(const struct report *report) {
       json_object_set_new(gpu, "enabled", json_boolean(finding->card.settings.enabled));
       json_object_set_new(gpu, "properties", json_properties(&finding->exam.properties));
       json_set_text(gpu, "reason",
-                    finding->exam.troubled || finding->exam.fault ? finding->exam.reason : "");
+                    finding->exam.has_problem || finding->exam.fault ? finding->exam.reason : "");
       json_array_append_new(gpus, gpu);
     }
   }

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/clock.h"
+#include "protocol/clock.h"
 
 bool report_open(struct report *report, struct invocation *invocation) {
   *report = (struct report){.invocation = invocation, .status = STATUS_UNKNOWN};

@@ -41,8 +41,8 @@ static void print_finding(const struct finding *finding) {
       print_probe(&exam->results[probe]);
     }
   }
-  if (exam->troubled && exam->trouble.from_cuda) {
-    printf("CUDA_ERROR %s\n", exam->trouble.text);
+  if (exam->has_problem && exam->problem.from_cuda) {
+    printf("CUDA_ERROR %s\n", exam->problem.text);
   }
   printf("HEALTH %s %s%s%s\n", finding->card.history.gpu.uuid, health_names[finding->health],
          finding->reason[0] ? " " : "", finding->reason);

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "cli/report.h"
-#include "core/clock.h"
+#include "protocol/clock.h"
 
 enum { BAR_WIDTH = 24 };
 

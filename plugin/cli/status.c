@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "cli/report.h"
-#include "core/clock.h"
 #include "core/pause.h"
+#include "protocol/clock.h"
 
 static void print_card(const struct card *card, enum health health, const char *reason) {
   const struct history *history = &card->history;

@@ -3,7 +3,7 @@
 #include <signal.h>
 
 #include "collectd/publisher.h"
-#include "core/clock.h"
+#include "protocol/clock.h"
 
 /* Seconds. Workers are done with in two; only a disk that hangs keeps the thread longer. */
 static const double SHUTDOWN_PATIENCE = 2.6;

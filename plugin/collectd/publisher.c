@@ -4,7 +4,7 @@
 #include <plugin.h>
 #include <string.h>
 
-#include "core/clock.h"
+#include "protocol/clock.h"
 
 /* Seconds between cards, in which collectd's writers catch up. */
 static const double SPACING = 0.004;

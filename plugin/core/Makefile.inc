@@ -3,7 +3,6 @@ core_libs = libcore.a libprotocol.a $(YAML_LIBS) $(JANSSON_LIBS) -lm
 libcore_a_SOURCES = \
 	plugin/core/card.c \
 	plugin/core/card.h \
-	plugin/core/clock.h \
 	plugin/core/config.c \
 	plugin/core/config.h \
 	plugin/core/cycle.c \

@@ -7,8 +7,8 @@
 #include <sys/mman.h>
 #include <sys/random.h>
 
-#include "core/clock.h"
 #include "core/file.h"
+#include "protocol/clock.h"
 
 /* One card's part in a cycle. */
 struct sitting {
@@ -110,7 +110,7 @@ static void latch(struct store *store, const struct sitting *sitting, const stru
 static bool has_link_reading(const struct exam *exam) {
   bool found = false;
   for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
-    found |= probe_catalog[probe].pace == PACE_LINK && exam->results[probe].pace > 0;
+    found |= probe_catalog[probe].bound == BOUND_LINK && exam->results[probe].speed > 0;
   }
   return found && exam->attempt == ATTEMPT_PASSED;
 }

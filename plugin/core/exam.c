@@ -55,12 +55,12 @@ void exam_take(struct exam *exam, const struct record *record) {
   case RECORD_RESULT:
     take_result(exam, &record->result);
     break;
-  case RECORD_TROUBLE:
-    if (!exam->troubled || record->trouble.kind > exam->trouble.kind) {
-      exam->trouble = record->trouble;
+  case RECORD_PROBLEM:
+    if (!exam->has_problem || record->problem.kind > exam->problem.kind) {
+      exam->problem = record->problem;
     }
-    exam->troubled = true;
-    exam->plan.busy |= record->trouble.busy;
+    exam->has_problem = true;
+    exam->plan.busy |= record->problem.busy;
     break;
   case RECORD_PROGRESS:
     exam->progress = record->progress;
@@ -74,13 +74,13 @@ void exam_take(struct exam *exam, const struct record *record) {
   }
 }
 
-static enum fault fault_in_trouble(const struct trouble *trouble, const struct gpu_identity *gpu) {
-  switch (trouble->kind) {
-  case TROUBLE_FAULT:
+static enum fault fault_in_problem(const struct problem *problem, const struct gpu_identity *gpu) {
+  switch (problem->kind) {
+  case PROBLEM_FAULT:
     return FAULT_DEVICE;
-  case TROUBLE_LOST:
+  case PROBLEM_LOST:
     return FAULT_LOST;
-  case TROUBLE_ABSENT: /* MIG instances come and go */
+  case PROBLEM_ABSENT: /* MIG instances come and go */
     return gpu->parent_uuid[0] ? FAULT_NONE : FAULT_LOST;
   default:
     return FAULT_NONE;
@@ -92,10 +92,11 @@ static void find_fault(struct exam *exam, const struct job *job) {
   if (exam->running) {
     TEXT_SET(where, "in %s", probe_catalog[exam->running_probe].name);
   }
-  exam->fault = exam->troubled ? fault_in_trouble(&exam->trouble, &job->request.gpu) : FAULT_NONE;
+  exam->fault =
+      exam->has_problem ? fault_in_problem(&exam->problem, &job->request.gpu) : FAULT_NONE;
   if (exam->fault) {
     TEXT_SET(exam->reason, "%s: %s", exam->fault == FAULT_LOST ? "lost" : "device fault",
-             exam->trouble.text);
+             exam->problem.text);
   } else if (job->ending == ENDING_BLOCKED) {
     exam->fault = FAULT_HUNG;
     TEXT_SET(exam->reason, "hung: its last worker is stuck in the driver and cannot be killed");
@@ -139,9 +140,9 @@ static enum attempt find_attempt(struct exam *exam, const struct job *job, const
   if (!exam->finished && (exam->stopped || job->ending == ENDING_STOPPED)) {
     return because(exam, ATTEMPT_NONE, "stopped before the end");
   }
-  if (exam->troubled) {
-    bool on_purpose = exam->trouble.kind == TROUBLE_SKIP || exam->trouble.kind == TROUBLE_ABSENT;
-    return because(exam, on_purpose ? ATTEMPT_SKIPPED : ATTEMPT_ERROR, exam->trouble.text);
+  if (exam->has_problem) {
+    bool on_purpose = exam->problem.kind == PROBLEM_SKIP || exam->problem.kind == PROBLEM_ABSENT;
+    return because(exam, on_purpose ? ATTEMPT_SKIPPED : ATTEMPT_ERROR, exam->problem.text);
   }
   if (exam->garbled || !exam->answered) {
     TEXT_SET(exam->reason, "%s %s", worker,

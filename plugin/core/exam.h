@@ -21,8 +21,8 @@ struct exam {
   struct properties properties;
   bool planned;
   struct plan plan; /* `busy` if the card was so at any moment */
-  bool troubled;
-  struct trouble trouble; /* the gravest */
+  bool has_problem;
+  struct problem problem; /* the gravest */
   struct progress progress;
 
   /* The latest result of each probe, except that a wrong one stays. */

@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/clock.h"
 #include "core/text.h"
+#include "protocol/clock.h"
 
 static void close_keeping_errno(int descriptor) {
   int cause = errno;

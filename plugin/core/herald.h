@@ -32,7 +32,7 @@ void herald_result(const struct herald *herald, const struct card *card, const s
 /* Logs that a card is no longer tested, or is again. `before` is its previous attempt. */
 void herald_attempt(const struct herald *herald, const struct card *card, enum attempt before);
 
-/* After a cycle: notifies of the driver's troubles, and warns of overrides that match no GPU. */
+/* After a cycle: notifies of the driver's problems, and warns of overrides that match no GPU. */
 void herald_inventory(struct herald *herald, const struct host *host,
                       const struct host_facts *facts);
 

@@ -31,11 +31,11 @@ static void add(struct inventory *inventory, const struct gpu_identity *gpu) {
   inventory->gpus = gpus;
 }
 
-static enum inventory_status status_of(enum trouble_kind kind) {
-  if (kind == TROUBLE_FAULT || kind == TROUBLE_LOST) {
+static enum inventory_status status_of(enum problem_kind kind) {
+  if (kind == PROBLEM_FAULT || kind == PROBLEM_LOST) {
     return INVENTORY_CARD_FAILED;
   }
-  return kind == TROUBLE_DRIVER_MISSING ? INVENTORY_NO_DRIVER : INVENTORY_ERROR;
+  return kind == PROBLEM_DRIVER_MISSING ? INVENTORY_NO_DRIVER : INVENTORY_ERROR;
 }
 
 static void on_record(void *context, struct job *job, const struct record *record) {
@@ -44,11 +44,11 @@ static void on_record(void *context, struct job *job, const struct record *recor
     worsen(inventory, INVENTORY_ERROR, "the worker sent a line that is no record");
   } else if (record->kind == RECORD_GPU) {
     add(inventory, &record->gpu);
-  } else if (record->kind == RECORD_TROUBLE && record->trouble.kind != TROUBLE_SKIP) {
+  } else if (record->kind == RECORD_PROBLEM && record->problem.kind != PROBLEM_SKIP) {
     /* A skip is a card in MIG mode with no instance: there is nothing to list, and nothing amiss.
      */
-    worsen(inventory, status_of(record->trouble.kind), record->trouble.text);
-    inventory->from_cuda |= record->trouble.from_cuda;
+    worsen(inventory, status_of(record->problem.kind), record->problem.text);
+    inventory->from_cuda |= record->problem.from_cuda;
   } else if (record->kind == RECORD_END) {
     *(bool *)job->subject = true;
     worsen(inventory, record->stopped ? INVENTORY_NOT_TAKEN : INVENTORY_COMPLETE, "");

@@ -75,7 +75,7 @@ READER(probe_bad) {
 }
 
 READER(probe_slow) {
-  if (probe_catalog[which].pace == PACE_NONE) {
+  if (probe_catalog[which].bound == BOUND_NONE) {
     return NAN;
   }
   return pace_is_slow(&subject->card->history.probes[which].pace, &subject->card->settings);

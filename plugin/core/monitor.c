@@ -6,11 +6,11 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "core/clock.h"
 #include "core/config.h"
 #include "core/pause.h"
 #include "core/schedule.h"
 #include "core/snapshot.h"
+#include "protocol/clock.h"
 
 /* Seconds. */
 static const double TICK = 1;              /* between looks at the state directory */

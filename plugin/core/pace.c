@@ -8,20 +8,20 @@
  * low only under this part of each limit. */
 static const double LINK_LENIENCE = 0.5;
 
-static bool is_excused(enum probe_pace kind, const struct exam *exam, bool link_quiet) {
+static bool is_excused(enum speed_bound kind, const struct exam *exam, bool link_quiet) {
   const bool *known = exam->properties.known;
   const double *value = exam->properties.value;
   bool clocks_set = value[PROPERTY_THROTTLE_SETTING] > 0;
   bool capped = known[PROPERTY_POWER_LIMIT] &&
                 value[PROPERTY_POWER_LIMIT] < value[PROPERTY_POWER_LIMIT_DEFAULT];
   switch (kind) {
-  case PACE_MEMORY: /* SMs that are held back cannot keep the memory busy either */
+  case BOUND_MEMORY: /* SMs that are held back cannot keep the memory busy either */
     return exam->plan.busy || clocks_set || (capped && value[PROPERTY_THROTTLE_POWER] > 0);
-  case PACE_CLOCKED:
+  case BOUND_CLOCKED:
     return exam->plan.busy || clocks_set || capped;
-  case PACE_LINK:
+  case BOUND_LINK:
     return exam->plan.busy || !link_quiet;
-  case PACE_CYCLES:
+  case BOUND_CYCLES:
     return false;
   default:
     return true;
@@ -65,23 +65,23 @@ static void judge_sms(struct pace_history *history, const struct result *result)
 void pace_judge(struct pace_history *history, const struct exam *exam, enum probe_id probe,
                 const struct settings *settings, bool link_quiet) {
   const struct result *result = &exam->results[probe];
-  enum probe_pace kind = probe_catalog[probe].pace;
+  enum speed_bound kind = probe_catalog[probe].bound;
   judge_sms(history, result);
-  if (result->pace <= 0 || is_excused(kind, exam, link_quiet)) {
+  if (result->speed <= 0 || is_excused(kind, exam, link_quiet)) {
     return;
   }
   struct baseline *baseline = baseline_for(history, result->elements);
-  double peak = kind == PACE_MEMORY || kind == PACE_LINK ? result->peak_bytes_per_second : 0;
-  double credited = 100 * result->pace / (kind == PACE_LINK ? LINK_LENIENCE : 1);
+  double peak = kind == BOUND_MEMORY || kind == BOUND_LINK ? result->peak_bytes_per_second : 0;
+  double credited = 100 * result->speed / (kind == BOUND_LINK ? LINK_LENIENCE : 1);
   bool under_floor = credited < settings->below_peak * peak;
   if (under_floor || credited < settings->below_baseline * baseline->pace) {
     history->low_readings++;
     history->under_floor = under_floor;
-    history->share = result->pace / (under_floor ? peak : baseline->pace);
+    history->share = result->speed / (under_floor ? peak : baseline->pace);
     baseline->readings = 0;
   } else if (!exam->plan.busy) {
     history->low_readings = 0;
-    learn(baseline, result->pace);
+    learn(baseline, result->speed);
   } else if (baseline->pace > 0) {
     history->low_readings = 0;
   }

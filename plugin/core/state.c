@@ -45,7 +45,7 @@ static const struct field probe_fields[] = {
 };
 
 /* By name, so that a release may add or reorder probes. */
-#define PROBE_FIELD(probe, group, pace, needs, description)                                        \
+#define PROBE_FIELD(probe, group, bound, needs, description)                                       \
   {#probe,                                                                                         \
    &field_object,                                                                                  \
    PROBE_##probe * sizeof(struct probe_history),                                                   \

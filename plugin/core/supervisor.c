@@ -6,9 +6,9 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#include "core/clock.h"
 #include "core/process.h"
 #include "core/text.h"
+#include "protocol/clock.h"
 
 enum { TICK_MS = 50, READ_SIZE = 4096, READS_PER_TURN = 32, EVENTS_PER_TURN = 64 };
 

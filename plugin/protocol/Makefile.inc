@@ -2,11 +2,16 @@ noinst_LIBRARIES += libprotocol.a
 libprotocol_a_SOURCES = \
 	plugin/protocol/catalog.c \
 	plugin/protocol/catalog.h \
+	plugin/protocol/clock.h \
 	plugin/protocol/fields.c \
 	plugin/protocol/fields.h \
 	plugin/protocol/gpu.h \
 	plugin/protocol/probe_table.h \
+	plugin/protocol/problem.c \
+	plugin/protocol/problem.h \
 	plugin/protocol/record.c \
 	plugin/protocol/record.h \
 	plugin/protocol/request.c \
-	plugin/protocol/request.h
+	plugin/protocol/request.h \
+	plugin/protocol/result.h \
+	plugin/protocol/sm_set.h

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#define PROBE_INFO(name, group, pace, needs, description) {#name, group, pace, needs, description},
+#define PROBE_INFO(name, group, bound, needs, description)                                         \
+  {#name, group, bound, needs, description},
 const struct probe_info probe_catalog[PROBE_COUNT] = {PROBE_TABLE(PROBE_INFO)};
 
 const char *const probe_group_names[GROUP_COUNT] = {

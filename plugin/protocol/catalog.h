@@ -10,17 +10,17 @@
 enum probe_group { GROUP_REDUCTIONS, GROUP_BANDWIDTH, GROUP_SM, GROUP_COUNT };
 
 /* What limits a probe's speed, and so what may excuse a low reading. */
-enum probe_pace {
-  PACE_NONE,    /* correctness only */
-  PACE_MEMORY,  /* device memory, in bytes a second */
-  PACE_CLOCKED, /* bytes a second that also follow the SM clock; no floor from a peak applies */
-  PACE_LINK,    /* the host link, which other GPUs may share, in bytes a second */
-  PACE_CYCLES,  /* operations per SM clock cycle, whatever the clock rate */
+enum speed_bound {
+  BOUND_NONE,    /* correctness only */
+  BOUND_MEMORY,  /* device memory, in bytes a second */
+  BOUND_CLOCKED, /* bytes a second that also follow the SM clock; no floor from a peak applies */
+  BOUND_LINK,    /* the host link, which other GPUs may share, in bytes a second */
+  BOUND_CYCLES,  /* operations per SM clock cycle, whatever the clock rate */
 };
 
 enum probe_needs { NEEDS_NOTHING, NEEDS_COOPERATIVE_LAUNCH, NEEDS_TENSOR_CORES };
 
-#define PROBE_ID(name, group, pace, needs, description) PROBE_##name,
+#define PROBE_ID(name, group, bound, needs, description) PROBE_##name,
 enum probe_id { PROBE_TABLE(PROBE_ID) PROBE_COUNT };
 #undef PROBE_ID
 
@@ -32,7 +32,7 @@ typedef uint64_t probe_set;
 struct probe_info {
   const char *name;
   enum probe_group group;
-  enum probe_pace pace;
+  enum speed_bound bound;
   enum probe_needs needs;
   const char *description;
 };

@@ -10,10 +10,10 @@ const char *const outcome_names[OUTCOME_COUNT] = {
     [OUTCOME_SKIPPED] = "skipped", [OUTCOME_UNSUPPORTED] = "unsupported",
 };
 
-static const char *const trouble_names[TROUBLE_KIND_COUNT] = {
-    [TROUBLE_SKIP] = "skip",   [TROUBLE_DRIVER_MISSING] = "driver_missing",
-    [TROUBLE_ERROR] = "error", [TROUBLE_FAULT] = "fault",
-    [TROUBLE_LOST] = "lost",   [TROUBLE_ABSENT] = "absent",
+static const char *const problem_names[PROBLEM_KIND_COUNT] = {
+    [PROBLEM_SKIP] = "skip",   [PROBLEM_DRIVER_MISSING] = "driver_missing",
+    [PROBLEM_ERROR] = "error", [PROBLEM_FAULT] = "fault",
+    [PROBLEM_LOST] = "lost",   [PROBLEM_ABSENT] = "absent",
 };
 
 #define PROPERTY_NAME(identifier, name) name,
@@ -73,8 +73,30 @@ static const struct field part_fields[] = {
     {0},
 };
 
+static const struct field lane_fields[] = {
+    FIELD(struct lane, known, flag),
+    FIELD(struct lane, scheduler, unsigned),
+    FIELD(struct lane, id, unsigned),
+    {0},
+};
+
+static const struct field question_fields[] = {
+    FIELD(struct question, operands, text),
+    FIELD(struct question, expected, text),
+    FIELD(struct question, got, text),
+    {0},
+};
+
 const struct field result_fields[] = {
     FIELD(struct result, probe, probe),
+    FIELD(struct result, variant, text),
+    FIELD(struct result, revision, unsigned),
+    FIELD(struct result, more, flag),
+    FIELD(struct result, on_request, flag),
+    FIELD(struct result, sized, flag),
+    FIELD(struct result, instruction, text),
+    FIELD_WITH(struct result, lane, object, lane_fields, 0),
+    FIELD_WITH(struct result, question, object, question_fields, 0),
     FIELD_WITH(struct result, outcome, choice, outcome_names, OUTCOME_COUNT),
     FIELD(struct result, drill, flag),
     FIELD(struct result, seed, uint64),
@@ -84,7 +106,7 @@ const struct field result_fields[] = {
     FIELD(struct result, operations_per_second, double),
     FIELD(struct result, peak_bytes_per_second, double),
     FIELD(struct result, launch_seconds, double),
-    FIELD(struct result, pace, double),
+    FIELD(struct result, speed, double),
     FIELD(struct result, elements, uint64),
     FIELD(struct result, case_name, text),
     FIELD(struct result, expected, text),
@@ -105,11 +127,11 @@ const struct field result_fields[] = {
     {0},
 };
 
-static const struct field trouble_fields[] = {
-    FIELD_WITH(struct trouble, kind, choice, trouble_names, TROUBLE_KIND_COUNT),
-    FIELD(struct trouble, busy, flag),
-    FIELD(struct trouble, from_cuda, flag),
-    FIELD(struct trouble, text, text),
+static const struct field problem_fields[] = {
+    FIELD_WITH(struct problem, kind, choice, problem_names, PROBLEM_KIND_COUNT),
+    FIELD(struct problem, busy, flag),
+    FIELD(struct problem, from_cuda, flag),
+    FIELD(struct problem, text, text),
     {0},
 };
 
@@ -129,7 +151,8 @@ static const struct field payloads[RECORD_KIND_COUNT] = {
     [RECORD_START] = FIELD(struct record, start, probe),
     [RECORD_MISMATCH] = FIELD_WITH(struct record, mismatch, object, result_fields, 0),
     [RECORD_RESULT] = FIELD_WITH(struct record, result, object, result_fields, 0),
-    [RECORD_TROUBLE] = FIELD_WITH(struct record, trouble, object, trouble_fields, 0),
+    [RECORD_RERUN] = FIELD_WITH(struct record, rerun, object, result_fields, 0),
+    [RECORD_PROBLEM] = FIELD_WITH(struct record, problem, object, problem_fields, 0),
     [RECORD_PROGRESS] = FIELD_WITH(struct record, progress, object, progress_fields, 0),
     [RECORD_END] = FIELD(struct record, stopped, flag),
 };

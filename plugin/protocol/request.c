@@ -20,6 +20,8 @@ static const struct field request_fields[] = {
     FIELD(struct request, user, text),
     FIELD_WITH(struct request, gpu, object, identity_fields, 0),
     FIELD(struct request, probes, probes),
+    FIELD(struct request, variant, text),
+    FIELD(struct request, elements, uint64),
     FIELD(struct request, seed, uint64),
     FIELD(struct request, buffer, uint64),
     FIELD(struct request, headroom, uint64),

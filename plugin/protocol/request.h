@@ -2,7 +2,7 @@
  *
  * The request is the worker's only argument, as JSON. The worker answers with records (record.h)
  * on standard output. Its standard input is a lifeline on which nothing is written: when that
- * closes, or on SIGTERM or SIGINT, the worker stops after the probe in hand, releases the GPU and
+ * closes, or on SIGTERM or SIGINT, the worker stops before its next launch, releases the GPU and
  * sends RECORD_END. If it is still there WORKER_GRACE_MS later, it kills itself. */
 #ifndef PROTOCOL_REQUEST_H
 #define PROTOCOL_REQUEST_H
@@ -10,8 +10,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "protocol/catalog.h"
 #include "protocol/gpu.h"
+#include "protocol/result.h"
 
 enum { WORKER_GRACE_MS = 1000, USER_SIZE = 64 };
 
@@ -31,7 +31,10 @@ struct request {
   char user[USER_SIZE]; /* whom to become when started as root; empty to stay */
   struct gpu_identity gpu;
   probe_set probes;
-  uint64_t seed;     /* under 2^63 */
+  char variant[VARIANT_SIZE]; /* run only the variants of this name, if any; it is an error if none
+                               */
+  uint64_t elements;          /* in place of the probes' own sizes, unless it is 0 */
+  uint64_t seed;              /* under 2^63 */
   uint64_t buffer;   /* bytes of device memory for data, at most; a sweep and a soak ignore it */
   uint64_t headroom; /* bytes to leave free beside a job */
   enum when_busy when_busy;

@@ -2,30 +2,29 @@
 noinst_LIBRARIES += libworker.a
 libworker_a_CPPFLAGS = $(worker_cppflags)
 libworker_a_SOURCES = \
-	plugin/worker/admission.c \
-	plugin/worker/admission.h \
-	plugin/worker/card.c \
-	plugin/worker/card.h \
-	plugin/worker/counts.h \
-	plugin/worker/cuda_api.c \
-	plugin/worker/cuda_api.h \
-	plugin/worker/device.c \
-	plugin/worker/device.h \
-	plugin/worker/floats.h \
-	plugin/worker/images.c \
-	plugin/worker/images.h \
-	plugin/worker/inventory.c \
-	plugin/worker/inventory.h \
-	plugin/worker/library.h \
-	plugin/worker/lifeline.c \
-	plugin/worker/lifeline.h \
-	plugin/worker/lock.c \
-	plugin/worker/lock.h \
-	plugin/worker/monotonic.h \
-	plugin/worker/numa.c \
-	plugin/worker/numa.h \
-	plugin/worker/nvml_api.c \
-	plugin/worker/nvml_api.h \
+	plugin/worker/runner/admission.c \
+	plugin/worker/runner/admission.h \
+	plugin/worker/driver/nvml_card.c \
+	plugin/worker/driver/nvml_card.h \
+	plugin/worker/runner/counts.h \
+	plugin/worker/driver/cuda_api.c \
+	plugin/worker/driver/cuda_api.h \
+	plugin/worker/driver/device.c \
+	plugin/worker/driver/device.h \
+	plugin/worker/runner/floats.h \
+	plugin/worker/driver/images.c \
+	plugin/worker/driver/images.h \
+	plugin/worker/driver/inventory.c \
+	plugin/worker/driver/inventory.h \
+	plugin/worker/driver/library.h \
+	plugin/worker/runner/lifeline.c \
+	plugin/worker/runner/lifeline.h \
+	plugin/worker/runner/lock.c \
+	plugin/worker/runner/lock.h \
+	plugin/worker/driver/numa.c \
+	plugin/worker/driver/numa.h \
+	plugin/worker/driver/nvml_api.c \
+	plugin/worker/driver/nvml_api.h \
 	plugin/worker/probes/bandwidth.c \
 	plugin/worker/probes/bandwidth.h \
 	plugin/worker/probes/link.c \
@@ -47,20 +46,18 @@ libworker_a_SOURCES = \
 	plugin/worker/probes/sm_special.c \
 	plugin/worker/probes/sm_tensor.c \
 	plugin/worker/probes/sums.c \
-	plugin/worker/sensors.c \
-	plugin/worker/sensors.h \
-	plugin/worker/tasks.c \
-	plugin/worker/tasks.h \
-	plugin/worker/trial.c \
-	plugin/worker/trial.h \
-	plugin/worker/trial_launch.c \
-	plugin/worker/trial_memory.c \
-	plugin/worker/trial_private.h \
-	plugin/worker/trouble.c \
-	plugin/worker/trouble.h \
-	plugin/worker/visit.c \
-	plugin/worker/visit.h
-plugin/worker/libworker_a-images.$(OBJEXT): $(kernel_images)
+	plugin/worker/driver/sensors.c \
+	plugin/worker/driver/sensors.h \
+	plugin/worker/runner/tasks.c \
+	plugin/worker/runner/tasks.h \
+	plugin/worker/runner/trial.c \
+	plugin/worker/runner/trial.h \
+	plugin/worker/runner/trial_launch.c \
+	plugin/worker/runner/trial_memory.c \
+	plugin/worker/runner/trial_private.h \
+	plugin/worker/runner/visit.c \
+	plugin/worker/runner/visit.h
+plugin/worker/driver/libworker_a-images.$(OBJEXT): $(kernel_images)
 
 worker_cppflags = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
 worker_libraries = libworker.a libprotocol.a $(JANSSON_LIBS) -ldl -lm

@@ -6,22 +6,22 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "worker/inventory.h"
-#include "worker/tasks.h"
-#include "worker/trouble.h"
+#include "protocol/problem.h"
+#include "worker/driver/inventory.h"
+#include "worker/runner/tasks.h"
 
-static bool become(const char *user, struct trouble *trouble) {
+static bool become(const char *user, struct problem *problem) {
   if (!user[0] || geteuid() != 0) {
     return true;
   }
   const struct passwd *account = getpwnam(user);
   if (!account) {
-    return trouble_set(trouble, TROUBLE_ERROR, "there is no user \"%s\" to run as", user);
+    return problem_set(problem, PROBLEM_ERROR, "there is no user \"%s\" to run as", user);
   }
   const uid_t uid = account->pw_uid;
   const gid_t gid = account->pw_gid;
   return (initgroups(user, gid) == 0 && setgid(gid) == 0 && setuid(uid) == 0) ||
-         trouble_set(trouble, TROUBLE_ERROR, "cannot become \"%s\": %s", user, strerror(errno));
+         problem_set(problem, PROBLEM_ERROR, "cannot become \"%s\": %s", user, strerror(errno));
 }
 
 static void send_on(const struct record *record, void *context) {
@@ -44,9 +44,9 @@ int main(int argc, char **argv) {
           stderr);
     return EXIT_FAILURE;
   }
-  struct trouble trouble = {.kind = TROUBLE_ERROR, .text = "the worker cannot start a thread"};
-  if (!become(request.user, &trouble) || !lifeline_watch(&lifeline)) {
-    SEND(RECORD_TROUBLE, .trouble = trouble);
+  struct problem problem = {.kind = PROBLEM_ERROR, .text = "the worker cannot start a thread"};
+  if (!become(request.user, &problem) || !lifeline_watch(&lifeline)) {
+    SEND(RECORD_PROBLEM, .problem = problem);
   } else if (request.task == TASK_INVENTORY) {
     inventory_list(send_on, NULL);
   } else {

@@ -89,7 +89,7 @@ int main(int argc, char **argv) {
   const unsigned long runs = strtoul(argv[3], NULL, 10);
   uint64_t random = mix64(strtoull(argv[4], NULL, 10));
   if (!rig_open(&rig, 1024 * MEBIBYTE + SPARE_BYTES)) {
-    fprintf(stderr, "this benchmark needs a GPU: %s\n", rig.trouble.text);
+    fprintf(stderr, "this benchmark needs a GPU: %s\n", rig.problem.text);
     return EXIT_FAILURE;
   }
   const struct trial_options first = rig_options(&rig, 0, true);

@@ -57,7 +57,7 @@ int main(void) {
   static struct rig rig;
   static struct timeline timeline;
   if (!rig_open(&rig, 1024 * MEBIBYTE + SPARE_BYTES)) {
-    fprintf(stderr, "this benchmark needs a GPU: %s\n", rig.trouble.text);
+    fprintf(stderr, "this benchmark needs a GPU: %s\n", rig.problem.text);
     return EXIT_FAILURE;
   }
   for (size_t i = 0; i < sizeof timeline.events / sizeof(CUevent); i++) {

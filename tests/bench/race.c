@@ -8,7 +8,7 @@
 #include "tests/bench/peers.h"
 #include "tests/gpu/rig.h"
 #include "worker/probes/bandwidth.h"
-#include "worker/tasks.h"
+#include "worker/runner/tasks.h"
 
 enum { LAPS = 102 };
 
@@ -29,7 +29,7 @@ static void run_peer(struct trial *trial, void *context) {
   CUevent *events = race->events[race->lap++];
   TRIAL_CALL(trial, cuEventCreate, &events[0], CU_EVENT_DEFAULT);
   TRIAL_CALL(trial, cuEventCreate, &events[1], CU_EVENT_DEFAULT);
-  if (probe_catalog[race->probe].pace == PACE_LINK) {
+  if (probe_catalog[race->probe].bound == BOUND_LINK) {
     race->peer(&input); /* untimed, so that the timed copy follows a copy, as ours does */
   }
   bandwidth_evict(trial);
@@ -78,7 +78,7 @@ static void run(struct rig *rig, struct race race, const char *peer_name) {
   const double ours = bytes / median_seconds(&rig->device.cuda, rig->device.events);
   const double theirs = bytes / median_seconds(&rig->device.cuda, race.events[0]);
   char share[VALUE_SIZE] = "";
-  if (probe_catalog[race.probe].pace != PACE_LINK) {
+  if (probe_catalog[race.probe].bound != BOUND_LINK) {
     snprintf(share, sizeof share, "%.1f%%", 100 * ours / rig->device.peak);
   }
   printf("%-40s %9.2f %7.1f %6s %7.1f %6.3f  %s\n", name, bytes / MEBIBYTE, ours / 1e9, share,
@@ -123,7 +123,7 @@ static void run_monoids(struct rig *rig) {
 int main(void) {
   static struct rig rig;
   if (!rig_open(&rig, 4608 * MEBIBYTE)) {
-    fprintf(stderr, "this benchmark needs a GPU: %s\n", rig.trouble.text);
+    fprintf(stderr, "this benchmark needs a GPU: %s\n", rig.problem.text);
     return EXIT_FAILURE;
   }
   peers_start();

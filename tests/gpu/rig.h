@@ -2,16 +2,16 @@
 #ifndef TESTS_GPU_RIG_H
 #define TESTS_GPU_RIG_H
 
-#include "worker/admission.h"
 #include "worker/probes/probes.h"
+#include "worker/runner/admission.h"
 
 struct rig {
   struct gpu_identity gpu;
   struct device device;
-  struct trouble trouble;
+  struct problem problem;
 };
 
-/* Takes `arena_bytes`, or most of the free memory if that is less. False, with the trouble, if
+/* Takes `arena_bytes`, or most of the free memory if that is less. False, with the problem, if
  * there is no usable GPU. End with device_leave(). */
 bool rig_open(struct rig *rig, uint64_t arena_bytes);
 

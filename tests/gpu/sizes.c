@@ -29,7 +29,7 @@ void passes_at_its_own_sizes(void **state) {
       assert_int_equal(sm_set_count(&result.seen_sms), subject->rig->device.sms);
     } else {
       assert_int_equal(result.bytes_per_second > 0,
-                       info->pace != PACE_NONE && !(light && info->pace == PACE_LINK));
+                       info->bound != BOUND_NONE && !(light && info->bound == BOUND_LINK));
     }
   }
 }

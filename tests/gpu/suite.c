@@ -52,7 +52,7 @@ int run_suite(int argc, char **argv, bool simulated) {
 
   static struct rig rig;
   const bool present = rig_open(&rig, (simulated ? 64 : 36 << 10) * MEBIBYTE);
-  printf("%s\n", present ? rig.gpu.name : rig.trouble.text);
+  printf("%s\n", present ? rig.gpu.name : rig.problem.text);
   if (simulated && !present) {
     return 1;
   }

@@ -10,8 +10,8 @@ static const struct request usual = {
 static void an_idle_card_gets_the_whole_buffer_and_owes_no_headroom(void **state) {
   (void)state;
   struct plan plan;
-  struct trouble trouble;
-  assert_true(admit(&usual, &(struct load){.free_bytes = 2 * GIBIBYTE}, &plan, &trouble));
+  struct problem problem;
+  assert_true(admit(&usual, &(struct load){.free_bytes = 2 * GIBIBYTE}, &plan, &problem));
   assert_false(plan.busy || plan.light);
   assert_int_equal(plan.buffer, GIBIBYTE);
 }
@@ -20,8 +20,8 @@ static void memory_in_use_gives_away_a_hidden_job(void **state) {
   (void)state;
   const struct load load = {.used_bytes = 300 * MEBIBYTE, .free_bytes = 70 * GIBIBYTE};
   struct plan plan;
-  struct trouble trouble;
-  assert_true(admit(&usual, &load, &plan, &trouble));
+  struct problem problem;
+  assert_true(admit(&usual, &load, &plan, &problem));
   assert_true(plan.busy && plan.light);
   assert_int_equal(plan.buffer, LIGHT_BUFFER);
 }
@@ -30,8 +30,8 @@ static void a_soak_takes_nine_tenths_of_free_memory(void **state) {
   (void)state;
   const struct request soak = {.task = TASK_SOAK};
   struct plan plan;
-  struct trouble trouble;
-  assert_true(admit(&soak, &(struct load){.free_bytes = 80 * GIBIBYTE}, &plan, &trouble));
+  struct problem problem;
+  assert_true(admit(&soak, &(struct load){.free_bytes = 80 * GIBIBYTE}, &plan, &problem));
   assert_int_equal(plan.buffer, 72 * GIBIBYTE);
 }
 
@@ -52,9 +52,9 @@ static void no_load_lets_a_worker_take_what_it_must_not(void **state) {
                               .exclusive = (choices >> 28 & 15) == 0,
                               .prohibited = (choices >> 32 & 15) == 0};
     struct plan plan;
-    struct trouble trouble;
-    if (!admit(&request, &load, &plan, &trouble)) {
-      assert_true(trouble.kind == TROUBLE_SKIP && trouble.text[0]);
+    struct problem problem;
+    if (!admit(&request, &load, &plan, &problem)) {
+      assert_true(problem.kind == PROBLEM_SKIP && problem.text[0]);
       continue;
     }
     admitted++;

@@ -3,7 +3,7 @@
 #ifndef TESTS_GPU_WATCH_H
 #define TESTS_GPU_WATCH_H
 
-#include "worker/device.h"
+#include "worker/driver/device.h"
 
 struct call {
   const char *name; /* of the kernel, or "upload", "download" or "memset" */

@@ -23,7 +23,7 @@ struct card card_new(void) {
 }
 
 struct result wrong_result(enum probe_id probe, int sm) {
-  struct result result = {probe, OUTCOME_WRONG, .seed = 42, .expected = "7", .got = "6"};
+  struct result result = {probe, .outcome = OUTCOME_WRONG, .seed = 42, .expected = "7", .got = "6"};
   if (sm >= 0) {
     sm_set_add(&result.bad_sms, (unsigned)sm);
   }
@@ -32,10 +32,10 @@ struct result wrong_result(enum probe_id probe, int sm) {
 
 struct exam exam_passed(enum probe_id probe, double pace) {
   struct exam exam = {.planned = true, .finished = true, .attempt = ATTEMPT_PASSED};
-  exam_take(&exam,
-            &(struct record){RECORD_RESULT,
-                             .result = {probe, OUTCOME_PASS, .pace = pace, .bytes_per_second = pace,
-                                        .peak_bytes_per_second = 1000, .elements = 4096}});
+  exam_take(&exam, &(struct record){RECORD_RESULT,
+                                    .result = {probe, .outcome = OUTCOME_PASS, .speed = pace,
+                                               .bytes_per_second = pace,
+                                               .peak_bytes_per_second = 1000, .elements = 4096}});
   return exam;
 }
 

@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include "core/clock.h"
 #include "core/cycle.h"
 #include "core/verdict.h"
+#include "protocol/clock.h"
 
 /* Two cards whose link reads at a tenth of its peak. Each worker leaves a mark. B has a job while
  * the file "job" exists, and says so only after A has finished. */
@@ -104,7 +104,7 @@ TEST(a_uuid_that_is_no_plain_name_is_not_enrolled) {
 TEST(a_card_between_mig_layouts_leaves_the_inventory_complete) {
   struct config config;
   struct host host = host_new(&config);
-  write_worker("echo '{\"trouble\":{\"kind\":\"skip\"}}'; echo '{\"stopped\":false}'");
+  write_worker("echo '{\"problem\":{\"kind\":\"skip\"}}'; echo '{\"stopped\":false}'");
   run_cycle(&host);
   assert_int_equal(host.inventory.status, INVENTORY_COMPLETE);
   host_free(&host);

@@ -6,7 +6,7 @@
 #define START(probe) "{\"start\":\"" #probe "\"}\n"
 #define RESULT(probe, outcome)                                                                     \
   START(probe) "{\"result\":{\"probe\":\"" #probe "\",\"outcome\":\"" #outcome "\"}}\n"
-#define TROUBLE(kind) "{\"trouble\":{\"kind\":\"" #kind "\",\"text\":\"cause\"}}\n"
+#define PROBLEM(kind) "{\"problem\":{\"kind\":\"" #kind "\",\"text\":\"cause\"}}\n"
 #define END "{\"stopped\":false}\n"
 #define STOPPED "{\"stopped\":true}\n"
 #define BOTH_PASS PLAN RESULT(dot, pass) RESULT(h2d, pass)
@@ -45,14 +45,14 @@ TEST(each_way_that_a_worker_can_end_has_its_conclusion) {
       {"", ENDING_BLOCKED, ATTEMPT_FAILED, FAULT_HUNG, "cannot be killed"},
       {PLAN START(h2d), ENDING_EXITED, ATTEMPT_FAILED, FAULT_CRASHED, "crashed in h2d"},
       {BOTH_PASS, ENDING_EXITED, ATTEMPT_FAILED, FAULT_CRASHED, "outside any probe"},
-      {TROUBLE(fault) TROUBLE(error) END, ENDING_EXITED, ATTEMPT_FAILED, FAULT_DEVICE, "cause"},
-      {TROUBLE(lost) END, ENDING_EXITED, ATTEMPT_FAILED, FAULT_LOST, "cause"},
-      {TROUBLE(absent) END, ENDING_EXITED, ATTEMPT_FAILED, FAULT_LOST, "cause"},
-      {TROUBLE(skip) END, ENDING_EXITED, ATTEMPT_SKIPPED, FAULT_NONE, "cause"},
+      {PROBLEM(fault) PROBLEM(error) END, ENDING_EXITED, ATTEMPT_FAILED, FAULT_DEVICE, "cause"},
+      {PROBLEM(lost) END, ENDING_EXITED, ATTEMPT_FAILED, FAULT_LOST, "cause"},
+      {PROBLEM(absent) END, ENDING_EXITED, ATTEMPT_FAILED, FAULT_LOST, "cause"},
+      {PROBLEM(skip) END, ENDING_EXITED, ATTEMPT_SKIPPED, FAULT_NONE, "cause"},
       {RESULT(dot, skipped) RESULT(h2d, unsupported) END, ENDING_EXITED, ATTEMPT_SKIPPED,
        FAULT_NONE, ""},
-      {TROUBLE(driver_missing) END, ENDING_EXITED, ATTEMPT_ERROR, FAULT_NONE, "cause"},
-      {BOTH_PASS TROUBLE(error) END, ENDING_EXITED, ATTEMPT_ERROR, FAULT_NONE, "cause"},
+      {PROBLEM(driver_missing) END, ENDING_EXITED, ATTEMPT_ERROR, FAULT_NONE, "cause"},
+      {BOTH_PASS PROBLEM(error) END, ENDING_EXITED, ATTEMPT_ERROR, FAULT_NONE, "cause"},
       {RESULT(dot, pass) RESULT(h2d, error) END, ENDING_EXITED, ATTEMPT_ERROR, FAULT_NONE, "h2d"},
       {RESULT(dot, pass) END, ENDING_EXITED, ATTEMPT_ERROR, FAULT_NONE, "sent no result"},
       {BOTH_PASS "noise\n" END, ENDING_EXITED, ATTEMPT_ERROR, FAULT_NONE, "no record"},
@@ -80,7 +80,7 @@ TEST(a_hang_is_charged_to_its_probe_and_earlier_results_survive) {
 }
 
 TEST(a_mig_instance_that_has_gone_is_not_lost) {
-  struct exam exam = exam_from(TROUBLE(absent) END, ENDING_EXITED, true);
+  struct exam exam = exam_from(PROBLEM(absent) END, ENDING_EXITED, true);
   assert_int_equal(exam.attempt, ATTEMPT_SKIPPED);
 }
 

@@ -81,7 +81,8 @@ TEST(a_job_excuses_everything_but_cycle_counts) {
     struct card card = card_that_learned(probe, 900);
     struct exam busy = exam_passed(probe, 100);
     busy.plan.busy = true;
-    assert_int_equal(slow_after(&card, &busy, probe, 5), probe_catalog[probe].pace == PACE_CYCLES);
+    assert_int_equal(slow_after(&card, &busy, probe, 5),
+                     probe_catalog[probe].bound == BOUND_CYCLES);
   }
 }
 

@@ -5,8 +5,8 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "core/clock.h"
 #include "core/process.h"
+#include "protocol/clock.h"
 
 #define SAY_START "echo '{\"start\":\"dot\"}'\n"
 #define SAY_END "echo '{\"stopped\":false}'\n"

@@ -168,7 +168,7 @@ TEST(evidence_is_bounded_and_keeps_the_first_and_those_that_name_an_sm) {
 
 TEST(the_longest_evidence_still_fits_in_a_notification) {
   struct card card = card_new();
-  struct result result = {PROBE_sm_special, OUTCOME_WRONG, .seed = INT64_MAX};
+  struct result result = {PROBE_sm_special, .outcome = OUTCOME_WRONG, .seed = INT64_MAX};
   memset(result.expected, 'e', VALUE_SIZE - 1);
   memset(result.got, 'g', VALUE_SIZE - 1);
   for (unsigned sm = 1000; sm < SM_ID_LIMIT; sm++) {

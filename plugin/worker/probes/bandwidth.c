@@ -49,7 +49,7 @@ void bandwidth_report(struct trial *trial, uint64_t bytes) {
   if (bytes >= eviction_bytes(device) || can_evict(trial)) {
     result->bytes_per_second = (double)bytes / trial_fastest_lap(trial);
     result->peak_bytes_per_second = device->peak;
-    result->pace =
+    result->speed =
         (double)bytes >= device->peak * JUDGED_SECONDS_MIN ? result->bytes_per_second : 0;
   }
 }

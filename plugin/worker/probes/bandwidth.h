@@ -2,7 +2,7 @@
 #ifndef WORKER_PROBES_BANDWIDTH_H
 #define WORKER_PROBES_BANDWIDTH_H
 
-#include "worker/trial.h"
+#include "worker/runner/trial.h"
 
 /* Adds `count` words to the 64-bit `total`, `passes` times. */
 void bandwidth_read(struct trial *trial, CUdeviceptr words, uint64_t count, unsigned passes,

@@ -51,7 +51,7 @@ static void report_rate(struct trial *trial, uint64_t count) {
     struct result *result = trial->result;
     result->bytes_per_second = 4.0 * (double)count / trial_fastest_lap(trial);
     /* A short transfer measures latency, and is no ground for calling the link slow. */
-    result->pace =
+    result->speed =
         count == PIECE_WORDS || result->launch_seconds >= 200e-6 ? result->bytes_per_second : 0;
   }
 }

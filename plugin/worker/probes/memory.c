@@ -47,7 +47,7 @@ void probe_l2_read(struct trial *trial) {
   struct result *result = trial->result;
   result->elements = passes * count;
   result->bytes_per_second = 4.0 * (double)result->elements / trial_fastest_lap(trial);
-  result->pace = result->launch_seconds >= L2_JUDGED_SECONDS_MIN ? result->bytes_per_second : 0;
+  result->speed = result->launch_seconds >= L2_JUDGED_SECONDS_MIN ? result->bytes_per_second : 0;
 }
 
 /* Each lap writes other words, so the last lap's are the poison for the next. */

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "worker/floats.h"
+#include "worker/runner/floats.h"
 
 #define TYPE_i8 KIND_SIGNED, 1
 #define TYPE_u8 KIND_UNSIGNED, 1

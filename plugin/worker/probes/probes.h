@@ -2,9 +2,9 @@
 #ifndef WORKER_PROBES_PROBES_H
 #define WORKER_PROBES_PROBES_H
 
-#include "worker/trial.h"
+#include "worker/runner/trial.h"
 
-#define PROBE_DECLARATION(name, group, pace, needs, description) probe_function probe_##name;
+#define PROBE_DECLARATION(name, group, bound, needs, description) probe_function probe_##name;
 PROBE_TABLE(PROBE_DECLARATION)
 
 extern probe_function *const probe_functions[PROBE_COUNT];

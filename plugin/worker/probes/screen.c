@@ -112,7 +112,7 @@ static void time_sms(struct trial *trial, const struct sm_report *reports, size_
   }
   qsort(sorted, timed, sizeof *sorted, by_value);
   const double median = sorted[(timed - 1) / 2];
-  trial->result->pace = operations / median;
+  trial->result->speed = operations / median;
   for (unsigned sm = 0; sm < SM_ID_LIMIT; sm++) {
     if (fewest[sm] > SLOW_FACTOR * median) {
       sm_set_add(&trial->result->slow_sms, sm);

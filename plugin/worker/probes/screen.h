@@ -4,7 +4,7 @@
 #define WORKER_PROBES_SCREEN_H
 
 #include "kernels/screen.h"
-#include "worker/trial.h"
+#include "worker/runner/trial.h"
 
 struct phase {
   const char *name;

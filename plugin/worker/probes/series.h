@@ -4,7 +4,7 @@
 #define WORKER_PROBES_SERIES_H
 
 #include "kernels/memory.h"
-#include "worker/trial.h"
+#include "worker/runner/trial.h"
 
 struct series {
   struct fill_args array;

@@ -2,9 +2,9 @@
 #include <math.h>
 
 #include "kernels/arithmetic.h"
-#include "worker/floats.h"
 #include "worker/probes/probes.h"
 #include "worker/probes/screen.h"
+#include "worker/runner/floats.h"
 
 enum { INTEGER_STEPS = 1024, SWEEP_STEPS = 256, CHAIN_STEPS = 12288 };
 _Static_assert((int)CHAIN_STEPS <= (int)CHAIN_STEPS_MAX,

@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "kernels/arithmetic.h"
-#include "worker/floats.h"
 #include "worker/probes/probes.h"
 #include "worker/probes/screen.h"
+#include "worker/runner/floats.h"
 
 enum { STORED_STEPS = 32, TIMED_STEPS = 256 };
 

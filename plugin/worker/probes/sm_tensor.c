@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "kernels/tensor.h"
-#include "worker/floats.h"
 #include "worker/probes/probes.h"
 #include "worker/probes/screen.h"
+#include "worker/runner/floats.h"
 
 enum { EXACT_STEPS = 8, FULL_STEPS = 128, RATE_STEPS = 3584, DEPTH_MAX = 32 };
 _Static_assert((int)RATE_STEPS <= (int)RATE_STEPS_MAX, "the sums would leave their exact range");

@@ -2,10 +2,10 @@
 #include <inttypes.h>
 
 #include "kernels/sums.h"
-#include "worker/floats.h"
 #include "worker/probes/bandwidth.h"
 #include "worker/probes/probes.h"
 #include "worker/probes/series.h"
+#include "worker/runner/floats.h"
 
 enum {
   ATOMIC_COUNT = 1 << 20,

@@ -1,0 +1,33 @@
+/* Why a worker gave up, or why an inventory lacks a GPU. */
+#ifndef PROTOCOL_PROBLEM_H
+#define PROTOCOL_PROBLEM_H
+
+#include <stdbool.h>
+
+enum { TEXT_SIZE = 256 };
+
+/* Only FAULT and LOST blame the card. */
+enum problem_kind {
+  PROBLEM_SKIP,           /* left alone on purpose: busy, no memory, compute mode, MPS, in use */
+  PROBLEM_DRIVER_MISSING, /* no NVIDIA library or kernel module */
+  PROBLEM_ERROR,          /* the host or its driver: too old, mid-upgrade, no permission, ... */
+  PROBLEM_FAULT,          /* the device raised an error: ECC, illegal instruction, ... */
+  PROBLEM_LOST,           /* the driver says that the card has fallen off the bus */
+  PROBLEM_ABSENT,         /* the driver works and knows no such UUID */
+  PROBLEM_KIND_COUNT,
+};
+
+/* An inventory that sends any problem is incomplete: a GPU that it leaves out may still be there.
+ */
+struct problem {
+  enum problem_kind kind;
+  bool busy;      /* a job is on the card */
+  bool from_cuda; /* the text names a failed CUDA call */
+  char text[TEXT_SIZE];
+};
+
+/* Always returns false, for a failing function to return in turn. */
+__attribute__((format(printf, 3, 4))) bool
+problem_set(struct problem *problem, enum problem_kind kind, const char *format, ...);
+
+#endif

@@ -1,0 +1,37 @@
+/* The CUDA driver's functions, and what their errors say about a card. */
+#ifndef WORKER_DRIVER_CUDA_API_H
+#define WORKER_DRIVER_CUDA_API_H
+
+#include <cuda.h>
+
+#include "protocol/record.h"
+#include "worker/driver/library.h"
+
+/* clang-format off */
+#define CUDA_FUNCTIONS(F)                                                                          \
+  F(cuDriverGetVersion) F(cuGetErrorName) F(cuInit)                                                \
+  F(cuDeviceGet) F(cuDeviceGetAttribute) F(cuDeviceGetUuid_v2)                                     \
+  F(cuDevicePrimaryCtxSetFlags) F(cuDevicePrimaryCtxRetain) F(cuDevicePrimaryCtxRelease)           \
+  F(cuCtxSetCurrent) F(cuCtxSetLimit) F(cuStreamSynchronize)                                       \
+  F(cuModuleLoadData) F(cuModuleGetFunction) F(cuFuncGetAttribute) F(cuFuncSetAttribute)           \
+  F(cuOccupancyMaxActiveBlocksPerMultiprocessor) F(cuLaunchKernel) F(cuLaunchCooperativeKernel)    \
+  F(cuMemGetInfo) F(cuMemAlloc) F(cuMemHostAlloc) F(cuMemsetD32Async)                              \
+  F(cuMemcpyHtoDAsync) F(cuMemcpyDtoHAsync)                                                        \
+  F(cuEventCreate) F(cuEventRecord) F(cuEventSynchronize) F(cuEventElapsedTime)
+/* clang-format on */
+
+struct cuda_api {
+  CUDA_FUNCTIONS(LIBRARY_POINTER)
+};
+
+/* Loads and initialises the driver, which then sees only the GPU with this UUID. Once a process. */
+bool cuda_start(struct cuda_api *api, const char *uuid, struct problem *problem);
+
+/* True on success; otherwise describes the failed call and whom it blames. */
+bool cuda_check(const struct cuda_api *api, CUresult result, const char *call,
+                struct problem *problem);
+
+#define CUDA_CALL(api, problem, function, ...)                                                     \
+  cuda_check(api, (api)->function(__VA_ARGS__), #function, problem)
+
+#endif

@@ -1,0 +1,111 @@
+#include "worker/driver/device.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "protocol/problem.h"
+#include "worker/driver/images.h"
+
+/* Well inside one time slice beside a job, and long enough to dwarf a launch's overhead. */
+#define LAUNCH_SECONDS 400e-6
+
+static bool read_limits(struct device *device, struct problem *problem) {
+  unsigned major = 0;
+  unsigned minor = 0;
+  const struct {
+    CUdevice_attribute attribute;
+    unsigned *value;
+  } limits[] = {
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &device->sms},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor},
+      {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, &device->l2_bytes},
+      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &device->shared_bytes},
+      {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, &device->kilohertz},
+      {CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO, &device->fp64_ratio},
+      {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, &device->cooperative},
+  };
+  for (size_t i = 0; i < sizeof limits / sizeof *limits; i++) {
+    if (!CUDA_CALL(&device->cuda, problem, cuDeviceGetAttribute, (int *)limits[i].value,
+                   limits[i].attribute, device->handle)) {
+      return false;
+    }
+  }
+  device->capability = 10 * major + minor;
+  return true;
+}
+
+static bool is_uuid(const CUuuid *found, const char *uuid) {
+  char text[UUID_SIZE] = "";
+  size_t length = 0;
+  for (size_t i = 0; i < sizeof found->bytes; i++) {
+    const bool dash = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
+    length += (size_t)snprintf(text + length, sizeof text - length, "%s%02x", dash ? "-" : "",
+                               (unsigned char)found->bytes[i]);
+  }
+  return strstr(uuid, text) != NULL;
+}
+
+bool device_find(struct device *device, const char *uuid, struct problem *problem) {
+  *device = (struct device){0};
+  const struct cuda_api *cuda = &device->cuda;
+  CUuuid found;
+  if (!cuda_start(&device->cuda, uuid, problem) ||
+      !CUDA_CALL(cuda, problem, cuDeviceGet, &device->handle, 0) ||
+      !CUDA_CALL(cuda, problem, cuDeviceGetUuid_v2, &found, device->handle)) {
+    return false;
+  }
+  if (!is_uuid(&found, uuid)) {
+    return problem_set(problem, PROBLEM_ERROR, "CUDA offered another GPU than %s", uuid);
+  }
+  return read_limits(device, problem);
+}
+
+void device_describe(const struct device *device, struct properties *properties) {
+  property_set(properties, PROPERTY_SMS, device->sms);
+  property_set(properties, PROPERTY_L2_SIZE, device->l2_bytes);
+}
+
+uint64_t device_working_bytes(const struct device *device, uint64_t buffer) {
+  const double enough = fmax(device->peak * LAUNCH_SECONDS, 4.0 * device->l2_bytes);
+  return (uint64_t)fmin((double)buffer, enough) & ~UINT64_C(0xffff);
+}
+
+bool device_enter(struct device *device, uint64_t arena_bytes, uint64_t headroom,
+                  struct problem *problem) {
+  const struct cuda_api *cuda = &device->cuda;
+  /* Waiting asleep leaves the host's cores to the jobs. */
+  if (!CUDA_CALL(cuda, problem, cuDevicePrimaryCtxSetFlags, device->handle,
+                 CU_CTX_SCHED_BLOCKING_SYNC) ||
+      !CUDA_CALL(cuda, problem, cuDevicePrimaryCtxRetain, &device->context, device->handle) ||
+      !CUDA_CALL(cuda, problem, cuCtxSetCurrent, device->context)) {
+    return false;
+  }
+  /* The kernels use no stack, heap or printf, and these reserves are half of a context's memory.
+   * A driver that keeps them does no harm, so a refusal is ignored. */
+  cuda->cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 0);
+  cuda->cuCtxSetLimit(CU_LIMIT_MALLOC_HEAP_SIZE, 0);
+  cuda->cuCtxSetLimit(CU_LIMIT_PRINTF_FIFO_SIZE, 0);
+
+  size_t free_bytes = 0;
+  size_t total_bytes = 0;
+  if (!CUDA_CALL(cuda, problem, cuModuleLoadData, &device->plain, plain_kernels) ||
+      !CUDA_CALL(cuda, problem, cuMemGetInfo, &free_bytes, &total_bytes)) {
+    return false;
+  }
+  const uint64_t bytes = arena_bytes + (uint64_t)PROBE_COUNT * STASH_BYTES;
+  if (free_bytes < bytes || free_bytes - bytes < headroom) {
+    return problem_set(problem, PROBLEM_SKIP, "too little free memory: a job has just taken it");
+  }
+  const bool allocated = CUDA_CALL(cuda, problem, cuMemAlloc, &device->arena, bytes);
+  device->arena_bytes = arena_bytes;
+  device->stashes = device->arena + arena_bytes;
+  return allocated;
+}
+
+void device_leave(struct device *device) {
+  if (device->context) {
+    device->cuda.cuDevicePrimaryCtxRelease(device->handle);
+    device->context = NULL;
+  }
+}

@@ -1,0 +1,47 @@
+/* NVML's functions, and what their errors say about a card. */
+#ifndef WORKER_DRIVER_NVML_API_H
+#define WORKER_DRIVER_NVML_API_H
+
+#include <nvml.h>
+
+#include "protocol/record.h"
+#include "worker/driver/library.h"
+
+/* Every driver since 525 has all of these; the successors of the deprecated ones came later. */
+/* clang-format off */
+#define NVML_FUNCTIONS(F)                                                                          \
+  F(nvmlInit) F(nvmlShutdown) F(nvmlErrorString)                                                   \
+  F(nvmlSystemGetDriverVersion) F(nvmlSystemGetProcessName)                                        \
+  F(nvmlDeviceGetCount) F(nvmlDeviceGetHandleByIndex) F(nvmlDeviceGetHandleByPciBusId)             \
+  F(nvmlDeviceGetUUID) F(nvmlDeviceGetName) F(nvmlDeviceGetPciInfo) F(nvmlDeviceGetVbiosVersion)   \
+  F(nvmlDeviceGetHandleByUUID) F(nvmlDeviceGetMigMode) F(nvmlDeviceGetMaxMigDeviceCount)           \
+  F(nvmlDeviceGetMigDeviceHandleByIndex) F(nvmlDeviceGetAttributes)                                \
+  F(nvmlDeviceGetComputeMode) F(nvmlDeviceGetMemoryInfo_v2)                                        \
+  F(nvmlDeviceGetComputeRunningProcesses) F(nvmlDeviceGetMPSComputeRunningProcesses)               \
+  F(nvmlDeviceGetCudaComputeCapability) F(nvmlDeviceGetMemoryBusWidth)                             \
+  F(nvmlDeviceGetClockInfo) F(nvmlDeviceGetMaxClockInfo)                                           \
+  F(nvmlDeviceGetCurrPcieLinkGeneration) F(nvmlDeviceGetCurrPcieLinkWidth)                         \
+  F(nvmlDeviceGetMaxPcieLinkGeneration) F(nvmlDeviceGetMaxPcieLinkWidth)                           \
+  F(nvmlDeviceGetEccMode) F(nvmlDeviceGetTotalEccErrors) F(nvmlDeviceGetRemappedRows)              \
+  F(nvmlDeviceGetTemperature) F(nvmlDeviceGetPowerUsage) F(nvmlDeviceGetEnforcedPowerLimit)        \
+  F(nvmlDeviceGetPowerManagementDefaultLimit) F(nvmlDeviceGetCurrentClocksThrottleReasons)
+/* clang-format on */
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+struct nvml_api {
+  NVML_FUNCTIONS(LIBRARY_POINTER)
+};
+#pragma GCC diagnostic pop
+
+/* Loads and initialises the library; after success, end with api->nvmlShutdown(). */
+bool nvml_start(struct nvml_api *api, struct problem *problem);
+
+/* True on success; otherwise describes the failed call and whom it blames. */
+bool nvml_check(const struct nvml_api *api, nvmlReturn_t result, const char *call,
+                struct problem *problem);
+
+#define NVML_CALL(api, problem, function, ...)                                                     \
+  nvml_check(api, (api)->function(__VA_ARGS__), #function, problem)
+
+#endif

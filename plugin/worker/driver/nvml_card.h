@@ -1,0 +1,27 @@
+/* One GPU or MIG instance as NVML sees it, from outside: no context is needed or made. */
+#ifndef WORKER_DRIVER_NVML_CARD_H
+#define WORKER_DRIVER_NVML_CARD_H
+
+#include "worker/driver/nvml_api.h"
+#include "worker/runner/admission.h"
+
+struct nvml_card {
+  struct nvml_api nvml;
+  nvmlDevice_t board;  /* the whole card */
+  nvmlDevice_t handle; /* the MIG instance, or else the board again */
+};
+
+/* Touches no other card. After success, end with card_close(). */
+bool card_open(struct nvml_card *card, const struct gpu_identity *gpu, struct problem *problem);
+void card_close(struct nvml_card *card);
+
+/* Who is using the card, and how. */
+bool card_read_load(const struct nvml_card *card, struct load *load, struct problem *problem);
+
+/* Whether any process has a context beside the one that this worker holds. */
+bool card_has_company(const struct nvml_card *card);
+
+/* A MIG instance's share of the board's bandwidth; 1 for a whole card, 0 if unknown. */
+double card_share(const struct nvml_card *card);
+
+#endif

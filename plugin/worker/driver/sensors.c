@@ -1,0 +1,98 @@
+#include "worker/driver/sensors.h"
+
+/* Sets `property` from a function whose last argument is an unsigned result. */
+#define READ(property, scale, function, ...)                                                       \
+  do {                                                                                             \
+    unsigned value = 0;                                                                            \
+    if (card->nvml.function(__VA_ARGS__, &value) == NVML_SUCCESS) {                                \
+      property_set(properties, PROPERTY_##property, value *(scale));                               \
+    }                                                                                              \
+  } while (0)
+
+#define MEGA 1e6
+#define MILLI 1e-3
+
+static void read_error_counts(const struct nvml_card *card, struct properties *properties) {
+  const struct nvml_api *nvml = &card->nvml;
+  nvmlEnableState_t mode;
+  nvmlEnableState_t pending_mode;
+  if (nvml->nvmlDeviceGetEccMode(card->board, &mode, &pending_mode) == NVML_SUCCESS) {
+    property_set(properties, PROPERTY_ECC_ENABLED, mode == NVML_FEATURE_ENABLED);
+  }
+  unsigned long long errors;
+  if (nvml->nvmlDeviceGetTotalEccErrors(card->board, NVML_MEMORY_ERROR_TYPE_CORRECTED,
+                                        NVML_VOLATILE_ECC, &errors) == NVML_SUCCESS) {
+    property_set(properties, PROPERTY_ECC_CORRECTED, (double)errors);
+  }
+  if (nvml->nvmlDeviceGetTotalEccErrors(card->board, NVML_MEMORY_ERROR_TYPE_UNCORRECTED,
+                                        NVML_VOLATILE_ECC, &errors) == NVML_SUCCESS) {
+    property_set(properties, PROPERTY_ECC_UNCORRECTED, (double)errors);
+  }
+  unsigned corrected, uncorrected, pending, failed;
+  if (nvml->nvmlDeviceGetRemappedRows(card->board, &corrected, &uncorrected, &pending, &failed) ==
+      NVML_SUCCESS) {
+    property_set(properties, PROPERTY_ROWS_REMAPPED_CORRECTED, corrected);
+    property_set(properties, PROPERTY_ROWS_REMAPPED_UNCORRECTED, uncorrected);
+    property_set(properties, PROPERTY_REMAP_PENDING, pending != 0);
+    property_set(properties, PROPERTY_REMAP_FAILED, failed != 0);
+  }
+}
+
+void sensors_read_fixed(const struct nvml_card *card, struct properties *properties) {
+  nvmlMemory_v2_t memory = {.version = nvmlMemory_v2};
+  if (card->nvml.nvmlDeviceGetMemoryInfo_v2(card->handle, &memory) == NVML_SUCCESS) {
+    property_set(properties, PROPERTY_MEMORY_TOTAL, (double)memory.total);
+    property_set(properties, PROPERTY_MEMORY_FREE, (double)memory.free);
+  }
+  int major, minor;
+  if (card->nvml.nvmlDeviceGetCudaComputeCapability(card->board, &major, &minor) == NVML_SUCCESS) {
+    property_set(properties, PROPERTY_COMPUTE_MAJOR, major);
+    property_set(properties, PROPERTY_COMPUTE_MINOR, minor);
+  }
+  READ(BUS_WIDTH, 1, nvmlDeviceGetMemoryBusWidth, card->board);
+  READ(SM_CLOCK_MAX, MEGA, nvmlDeviceGetMaxClockInfo, card->board, NVML_CLOCK_SM);
+  READ(MEMORY_CLOCK_MAX, MEGA, nvmlDeviceGetMaxClockInfo, card->board, NVML_CLOCK_MEM);
+  READ(PCIE_GENERATION_MAX, 1, nvmlDeviceGetMaxPcieLinkGeneration, card->board);
+  READ(PCIE_WIDTH_MAX, 1, nvmlDeviceGetMaxPcieLinkWidth, card->board);
+  READ(POWER_LIMIT, MILLI, nvmlDeviceGetEnforcedPowerLimit, card->board);
+  READ(POWER_LIMIT_DEFAULT, MILLI, nvmlDeviceGetPowerManagementDefaultLimit, card->board);
+  read_error_counts(card, properties);
+
+  /* Memory moves data on both edges of its clock. */
+  const double peak = properties->value[PROPERTY_MEMORY_CLOCK_MAX] * 2 *
+                      properties->value[PROPERTY_BUS_WIDTH] / 8 * card_share(card);
+  if (peak > 0) {
+    property_set(properties, PROPERTY_PEAK, peak);
+  }
+}
+
+void sensors_read_state(const struct nvml_card *card, struct properties *properties) {
+  READ(TEMPERATURE, 1, nvmlDeviceGetTemperature, card->board, NVML_TEMPERATURE_GPU);
+  READ(POWER, MILLI, nvmlDeviceGetPowerUsage, card->board);
+  READ(SM_CLOCK, MEGA, nvmlDeviceGetClockInfo, card->board, NVML_CLOCK_SM);
+  READ(MEMORY_CLOCK, MEGA, nvmlDeviceGetClockInfo, card->board, NVML_CLOCK_MEM);
+  unsigned long long reasons;
+  if (card->nvml.nvmlDeviceGetCurrentClocksThrottleReasons(card->board, &reasons) == NVML_SUCCESS) {
+    const unsigned long long thermal =
+        nvmlClocksThrottleReasonSwThermalSlowdown | nvmlClocksThrottleReasonHwThermalSlowdown;
+    const unsigned long long hardware =
+        nvmlClocksThrottleReasonHwSlowdown | nvmlClocksThrottleReasonHwPowerBrakeSlowdown;
+    property_set(properties, PROPERTY_THROTTLE_SETTING,
+                 (reasons & nvmlClocksThrottleReasonApplicationsClocksSetting) != 0);
+    property_set(properties, PROPERTY_THROTTLE_POWER,
+                 (reasons & nvmlClocksThrottleReasonSwPowerCap) != 0);
+    property_set(properties, PROPERTY_THROTTLE_THERMAL, (reasons & thermal) != 0);
+    property_set(properties, PROPERTY_THROTTLE_HARDWARE, (reasons & hardware) != 0);
+  }
+}
+
+double sensors_read_link(const struct nvml_card *card, struct properties *properties) {
+  /* Bytes a second in one lane, after line coding, by generation. */
+  static const double lane_rates[] = {0, 250e6, 500e6, 984.6e6, 1969.2e6, 3938.5e6, 7562.5e6};
+  READ(PCIE_GENERATION, 1, nvmlDeviceGetCurrPcieLinkGeneration, card->board);
+  READ(PCIE_WIDTH, 1, nvmlDeviceGetCurrPcieLinkWidth, card->board);
+  const size_t generation = (size_t)properties->value[PROPERTY_PCIE_GENERATION];
+  return generation < sizeof lane_rates / sizeof *lane_rates
+             ? lane_rates[generation] * properties->value[PROPERTY_PCIE_WIDTH]
+             : 0;
+}

@@ -1,0 +1,33 @@
+/* Whether a worker may enter a card, and with how much memory: decided before any context exists,
+ * as a pure function of what NVML showed. */
+#ifndef WORKER_RUNNER_ADMISSION_H
+#define WORKER_RUNNER_ADMISSION_H
+
+#include "protocol/record.h"
+#include "protocol/request.h"
+
+#define MEBIBYTE (UINT64_C(1) << 20)
+
+/* The most that a context takes, before its limits are lowered, with the stashes. */
+#define CONTEXT_BYTES (640 * MEBIBYTE)
+/* Device memory beyond the buffer, for outputs and for the probes of a fixed size. */
+#define SPARE_BYTES (40 * MEBIBYTE)
+#define BUFFER_MIN MEBIBYTE
+/* Enough to read within 2% of the full rate, and with a context under 800 MiB in all. */
+#define LIGHT_BUFFER (416 * MEBIBYTE)
+
+struct load {
+  unsigned processes;
+  uint64_t used_bytes;
+  uint64_t free_bytes;
+  bool partitioned; /* a whole card in MIG mode */
+  bool mps;
+  bool exclusive;
+  bool prohibited;
+};
+
+/* False, with the reason, if the card is to be left alone. */
+bool admit(const struct request *request, const struct load *load, struct plan *plan,
+           struct problem *problem);
+
+#endif

@@ -1,0 +1,50 @@
+#include "worker/runner/lifeline.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "protocol/request.h"
+
+static void *watch(void *argument) {
+  struct lifeline *lifeline = argument;
+  struct pollfd sources[] = {{.fd = lifeline->signals, .events = POLLIN},
+                             {.fd = STDIN_FILENO, .events = POLLIN}};
+  while (poll(sources, 2, -1) <= 0) {
+  }
+  __atomic_store_n(&lifeline->cut, true, __ATOMIC_RELAXED);
+  poll(NULL, 0, WORKER_GRACE_MS);
+  /* A service manager signals the whole group; the caller must not take that for a crash. */
+  if (sources[0].revents && ftrylockfile(stdout) == 0) {
+    SEND(RECORD_END, .stopped = true);
+    funlockfile(stdout);
+  }
+  raise(SIGKILL);
+  return NULL;
+}
+
+bool lifeline_watch(struct lifeline *lifeline) {
+  sigset_t stopping;
+  sigemptyset(&stopping);
+  sigaddset(&stopping, SIGTERM);
+  sigaddset(&stopping, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &stopping, NULL);
+  /* A caller that has gone must not cut short the release of the GPU. */
+  signal(SIGPIPE, SIG_IGN);
+  *lifeline = (struct lifeline){.signals = signalfd(-1, &stopping, SFD_CLOEXEC)};
+  pthread_t thread;
+  return lifeline->signals >= 0 && pthread_create(&thread, NULL, watch, lifeline) == 0 &&
+         pthread_detach(thread) == 0;
+}
+
+bool lifeline_is_cut(const struct lifeline *lifeline) {
+  return __atomic_load_n(&lifeline->cut, __ATOMIC_RELAXED);
+}
+
+void lifeline_send(const struct record *record) {
+  flockfile(stdout);
+  record_write(stdout, record);
+  funlockfile(stdout);
+}
