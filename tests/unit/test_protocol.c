@@ -18,6 +18,8 @@ TEST(a_request_survives_the_trip) {
                                       "nobody",
                                       {UUID_A, UUID_B, "0000:3b:00.0", "A \"GPU\"", "580", "9", 7},
                                       ALL_PROBES & ~PROBE_BIT(PROBE_dot),
+                                      "fma.rn.f32",
+                                      12345,
                                       INT64_MAX,
                                       UINT64_C(1) << 40,
                                       3,
