@@ -29,7 +29,7 @@ _gpu_selftest() {
     compopt -o default
     return
     ;;
-  --seed | --buffer | --duration | --for | --sm) return ;;
+  --variant | --elements | --seed | --buffer | --duration | --for | --sm) return ;;
   --format) words='text json lines' ;;
   --gpu) words=$(_gpu_selftest_ids "$program") ;;
   --probe)

@@ -16,4 +16,6 @@ gpu_selftest_SOURCES = \
 	plugin/cli/run.c \
 	plugin/cli/soak.c \
 	plugin/cli/status.c \
-	plugin/cli/sweep.c
+	plugin/cli/sweep.c \
+	plugin/cli/variants.c \
+	plugin/cli/variants.h

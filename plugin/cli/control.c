@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "cli/invocation.h"
-#include "core/pause.h"
-#include "core/verdict.h"
+#include "core/health/verdict.h"
+#include "core/state/pause.h"
 #include "protocol/clock.h"
 
 static const double WORKER_PATIENCE = 10; /* seconds; a worker that can be killed takes under two */
@@ -32,20 +32,20 @@ static bool is_ambiguous(const struct roster *roster, const struct selector *sel
 static enum status amend(struct invocation *invocation,
                          const char *(*change)(struct card *, const struct options *)) {
   struct host *host = &invocation->host;
-  const struct order *order = &invocation->options.order;
-  if (roster_count_matches(&host->roster, order->selectors) == 0) {
+  const struct cycle_options *cycle = &invocation->options.cycle;
+  if (roster_count_matches(&host->roster, cycle->selectors) == 0) {
     complain("no GPU stored in %s matches \"%s\"; %s", host->store.directory,
-             order->selectors->text,
+             cycle->selectors->text,
              host->store.problem[0] ? host->store.problem : "`gpu-selftest status` shows them");
     return STATUS_UNKNOWN;
   }
-  if (is_ambiguous(&host->roster, order->selectors)) {
+  if (is_ambiguous(&host->roster, cycle->selectors)) {
     return STATUS_UNKNOWN;
   }
   host->store.writable = true; /* so that a refusal names its cause */
   for (size_t i = 0; i < host->roster.count; i++) {
     struct card *card = host->roster.cards[i];
-    if (order_covers(order, card)) {
+    if (cycle_covers(cycle, card)) {
       store_begin(&host->store, card);
       const char *outcome = change(card, &invocation->options);
       if (!store_commit(&host->store, card)) {
@@ -93,7 +93,7 @@ enum status command_drill(struct invocation *invocation) {
   }
   for (size_t i = 0; i < host->roster.count; i++) {
     const struct card *card = host->roster.cards[i];
-    if (order_covers(&invocation->options.order, card) && !card->settings.enabled) {
+    if (cycle_covers(&invocation->options.cycle, card) && !card->settings.enabled) {
       complain("%s is disabled in the configuration, so the plugin would never drill it",
                card->history.gpu.uuid);
       return STATUS_UNKNOWN;

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/config.h"
+#include "core/config/config.h"
 #include "protocol/clock.h"
 
 static const double LOCK_PATIENCE = 10; /* seconds */
@@ -57,7 +57,7 @@ bool invocation_open(struct invocation *invocation) {
       .config = &invocation->config,
       .roster.config = &invocation->config,
       .store = {settings->state_dir, writable, .create = chosen, .patience = LOCK_PATIENCE},
-      .supervisor = {invocation->worker, .keepsake = -1, .should_stop = should_stop},
+      .supervisor = {invocation->worker, .inherited_lock = -1, .should_stop = should_stop},
   };
   return true;
 }
@@ -102,11 +102,11 @@ bool invocation_survey(struct invocation *invocation) {
     return true;
   }
   warn_of_unmatched(host);
-  const struct order *order = &invocation->options.order;
-  for (size_t i = 0; i < order->selector_count; i++) {
-    if (roster_count_matches(&host->roster, &order->selectors[i]) == 0) {
+  const struct cycle_options *cycle = &invocation->options.cycle;
+  for (size_t i = 0; i < cycle->selector_count; i++) {
+    if (roster_count_matches(&host->roster, &cycle->selectors[i]) == 0) {
       return complain("no GPU matches \"%s\"; `gpu-selftest list` shows them",
-                      order->selectors[i].text);
+                      cycle->selectors[i].text);
     }
   }
   return true;

@@ -21,8 +21,9 @@ static const struct command {
   const char *help;
 } commands[] = {
     {"run", command_run, NO_OPERAND,
-     OPTION_BIT(GPU) | OPTION_BIT(PROBE) | OPTION_BIT(SEED) | OPTION_BIT(BUFFER) |
-         OPTION_BIT(LIGHT) | OPTION_BIT(FORCE) | OPTION_BIT(FORMAT),
+     OPTION_BIT(GPU) | OPTION_BIT(PROBE) | OPTION_BIT(VARIANT) | OPTION_BIT(ELEMENTS) |
+         OPTION_BIT(SEED) | OPTION_BIT(BUFFER) | OPTION_BIT(LIGHT) | OPTION_BIT(FORCE) |
+         OPTION_BIT(FORMAT),
      "test the GPUs now (the default)"},
     {"list", command_list, NO_OPERAND, OPTION_BIT(GPU) | OPTION_BIT(FORMAT),
      "show the GPUs with their properties, and the probes"},

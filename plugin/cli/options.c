@@ -16,6 +16,8 @@ static const struct {
     [OPTION_GPU] = {"gpu", "ID",
                     "only this GPU: a UUID, PCI address, index or name glob; repeatable"},
     [OPTION_PROBE] = {"probe", "A,B", "only these probes or groups"},
+    [OPTION_VARIANT] = {"variant", "NAME", "only the variants of this name, to replay a failure"},
+    [OPTION_ELEMENTS] = {"elements", "N", "this many elements in place of the probes' own sizes"},
     [OPTION_SEED] = {"seed", "N", "make the data from this seed, to replay a failure"},
     [OPTION_BUFFER] = {"buffer", "SIZE", "use at most this much device memory for data"},
     [OPTION_LIGHT] = {"light", NULL, "use the small sizes of a cycle beside a job"},
@@ -62,12 +64,12 @@ void options_print_help(FILE *stream, unsigned which) {
 }
 
 bool options_add_gpu(struct options *options, const char *text) {
-  struct order *order = &options->order;
-  if (order->selector_count == SELECTORS_MAX) {
+  struct cycle_options *cycle = &options->cycle;
+  if (cycle->selector_count == SELECTORS_MAX) {
     return complain("at most %d GPUs can be named; a glob such as '*' names more", SELECTORS_MAX);
   }
-  order->selectors = options->selectors;
-  return selector_parse(text, &options->selectors[order->selector_count++]) ||
+  cycle->selectors = options->selectors;
+  return selector_parse(text, &options->selectors[cycle->selector_count++]) ||
          complain("\"%.100s\" is no UUID, PCI address, index or name glob", text);
 }
 
@@ -99,26 +101,37 @@ static bool parse_format(const char *text, enum format *format, char *cause) {
 }
 
 static bool take(struct options *options, enum option_id option, char *text) {
-  struct order *order = &options->order;
+  struct cycle_options *cycle = &options->cycle;
   struct settings parsed = {0};
   char cause[MESSAGE_SIZE] = "";
+  double count = 0;
   bool good = true;
   switch (option) {
   case OPTION_GPU:
     return add_gpus(options, text);
   case OPTION_PROBE:
     good = key_parse(key_find("", "probes"), text, &parsed, cause, sizeof cause);
-    order->probes |= parsed.probes;
+    cycle->probes |= parsed.probes;
+    break;
+  case OPTION_VARIANT:
+    cycle->variant = text;
+    good = text[0] && strlen(text) < VARIANT_SIZE;
+    TEXT_SET(cause, "takes a name of 1 to %d bytes", VARIANT_SIZE - 1);
+    break;
+  case OPTION_ELEMENTS:
+    good =
+        quantity_parse((struct range){QUANTITY_COUNT, 1, 1e12}, text, &count, cause, sizeof cause);
+    cycle->elements = good ? (uint64_t)count : 0;
     break;
   case OPTION_SEED:
-    good = parse_seed(text, &order->seed, cause);
+    good = parse_seed(text, &cycle->seed, cause);
     break;
   case OPTION_BUFFER:
     good = key_parse(key_find("", "buffer"), text, &parsed, cause, sizeof cause);
-    order->buffer = good ? (uint64_t)parsed.buffer : 0;
+    cycle->buffer = good ? (uint64_t)parsed.buffer : 0;
     break;
   case OPTION_DURATION:
-    good = quantity_parse(durations, text, &order->duration, cause, sizeof cause);
+    good = quantity_parse(durations, text, &cycle->duration, cause, sizeof cause);
     break;
   case OPTION_FOR:
     good = quantity_parse(durations, text, &options->pause_for, cause, sizeof cause);
@@ -163,9 +176,9 @@ bool options_parse(int argc, char **argv, struct options *options) {
       return false;
     }
   }
-  options->order.seeded = options->given & OPTION_BIT(SEED);
-  options->order.light = options->given & OPTION_BIT(LIGHT);
-  options->order.force = options->given & OPTION_BIT(FORCE);
+  options->cycle.seeded = options->given & OPTION_BIT(SEED);
+  options->cycle.light = options->given & OPTION_BIT(LIGHT);
+  options->cycle.force = options->given & OPTION_BIT(FORCE);
   options->operands = argv + optind;
   options->operand_count = argc - optind;
   return true;

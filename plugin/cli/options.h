@@ -4,11 +4,13 @@
 
 #include <stdio.h>
 
-#include "core/cycle.h"
+#include "core/cycle/cycle.h"
 
 enum option_id {
   OPTION_GPU,
   OPTION_PROBE,
+  OPTION_VARIANT,
+  OPTION_ELEMENTS,
   OPTION_SEED,
   OPTION_BUFFER,
   OPTION_LIGHT,
@@ -34,7 +36,7 @@ enum { SELECTORS_MAX = 64 };
 
 struct options {
   unsigned given;
-  struct order order; /* its selectors are the ones below */
+  struct cycle_options cycle; /* its selectors are the ones below */
   struct selector selectors[SELECTORS_MAX];
   enum format format;
   double pause_for;

@@ -10,15 +10,20 @@ bool report_open(struct report *report, struct invocation *invocation) {
     return false;
   }
   report->findings = calloc(invocation->host.roster.count + 1, sizeof(struct finding *));
-  report->count = report->findings ? invocation->host.roster.count : 0;
-  return report->findings || complain("out of memory");
+  report->arriving = calloc(invocation->host.roster.count + 1, sizeof *report->arriving);
+  bool allocated = report->findings && report->arriving;
+  report->count = allocated ? invocation->host.roster.count : 0;
+  return allocated || complain("out of memory");
 }
 
-static void on_record(void *context, const struct card *card, const struct exam *exam,
+static void on_record(void *context, size_t place, const struct exam *exam,
                       const struct record *record) {
-  const struct report *report = context;
+  struct report *report = context;
+  if (record->kind == RECORD_RESULT && !variants_take(&report->arriving[place], &record->result)) {
+    TEXT_SET(report->reason, "out of memory");
+  }
   if (report->on_record) {
-    report->on_record(report->context, card, exam, record);
+    report->on_record(report->context, report->invocation->host.roster.cards[place], exam, record);
   }
 }
 
@@ -28,15 +33,24 @@ static void on_exam(void *context, size_t place, const struct exam *exam) {
   if (finding && finding->exam.attempt == ATTEMPT_FAILED) {
     return;
   }
-  finding = report->findings[place] = finding ? finding : malloc(sizeof *finding);
+  finding = report->findings[place] = finding ? finding : calloc(1, sizeof *finding);
   if (!finding) {
     TEXT_SET(report->reason, "out of memory");
     return;
   }
   finding->card = *report->invocation->host.roster.cards[place];
   finding->exam = *exam;
+  variants_free(&finding->variants);
+  finding->variants = report->arriving[place];
+  report->arriving[place] = (struct variants){0};
+  /* A replay vouches for nothing in the stored history, but it does for itself. */
+  struct history *history = &finding->card.history;
+  history->attempt = exam->attempt ? exam->attempt : history->attempt;
+  history->verified |= exam->attempt == ATTEMPT_PASSED;
+  history->last_pass = exam->attempt == ATTEMPT_PASSED ? clock_wall() : history->last_pass;
+  TEXT_SET(history->attempt_reason, "%s", exam->reason);
   /* A drill is for the pager; a health check that saw it would drain the node. */
-  finding->card.history.drill.until = 0;
+  history->drill.until = 0;
   finding->card.settings.probes |= exam->reported;
 
   struct verdict verdict = verdict_of(&finding->card, clock_wall());
@@ -52,9 +66,9 @@ static void on_exam(void *context, size_t place, const struct exam *exam) {
 }
 
 void report_gather(struct report *report, enum task task) {
-  struct order *order = &report->invocation->options.order;
-  order->task = task;
-  cycle_examine(&report->invocation->host, order,
+  struct cycle_options *cycle = &report->invocation->options.cycle;
+  cycle->task = task;
+  cycle_examine(&report->invocation->host, cycle,
                 &(struct cycle_listener){report, on_record, on_exam});
 }
 
@@ -70,7 +84,7 @@ enum status status_of(const size_t cards_by_health[HEALTH_COUNT], bool verified)
 
 void report_conclude(struct report *report) {
   const struct host *host = &report->invocation->host;
-  bool whole_host = report->invocation->options.order.selector_count == 0;
+  bool whole_host = report->invocation->options.cycle.selector_count == 0;
   size_t cards_by_health[HEALTH_COUNT] = {0};
   cards_by_health[HEALTH_FAILED] = whole_host && host_has_nameless_failure(host);
   const char *excuse = NULL;
@@ -84,7 +98,7 @@ void report_conclude(struct report *report) {
       cards_by_health[finding->health]++;
       excuse = error || !excuse ? finding->reason : excuse;
       errors |= error;
-      unsaved |= finding->card.filing.unsaved_latch;
+      unsaved |= finding->card.storage.unsaved_latch;
       passes |= finding->health != HEALTH_UNKNOWN;
     }
   }
@@ -113,7 +127,12 @@ void report_conclude(struct report *report) {
 
 void report_free(struct report *report) {
   for (size_t place = 0; place < report->count; place++) {
+    if (report->findings[place]) {
+      variants_free(&report->findings[place]->variants);
+    }
+    variants_free(&report->arriving[place]);
     free(report->findings[place]);
   }
+  free(report->arriving);
   free(report->findings);
 }

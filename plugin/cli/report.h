@@ -6,11 +6,13 @@
 #include <jansson.h>
 
 #include "cli/invocation.h"
-#include "core/verdict.h"
+#include "cli/variants.h"
+#include "core/health/verdict.h"
 
 struct finding {
   struct card card;
   struct exam exam;
+  struct variants variants;
   enum health health;
   char reason[MESSAGE_SIZE];
 };
@@ -18,6 +20,7 @@ struct finding {
 struct report {
   struct invocation *invocation;
   struct finding **findings; /* by place on the roster; NULL for a card that was left out */
+  struct variants *arriving; /* likewise, of the exams that are under way */
   size_t count;
   /* Optional: follows the records as they arrive. */
   void (*on_record)(void *context, const struct card *card, const struct exam *exam,
@@ -49,11 +52,10 @@ void report_print_json(const struct report *report);
 
 /* Pieces that other commands print too. */
 void print_heading(const struct gpu_identity *gpu);
-void print_evidence(const char *uuid, const struct evidence *evidence);
+void print_evidence(const char *uuid, const struct plan *plan, const struct result *result);
 void print_verdict(enum health health, const char *reason);
 void print_summary(const struct report *report);
 json_t *json_identity(const struct gpu_identity *gpu);
-json_t *json_result(const char *uuid, const struct evidence *evidence);
 json_t *json_latch(const struct history *history);
 void json_set_text(json_t *object, const char *key, const char *text); /* unless it is empty */
 void print_json(json_t *json);                                         /* and releases it */

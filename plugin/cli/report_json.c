@@ -45,10 +45,26 @@ static json_t *json_evidence(const char *uuid, const struct evidence *evidence) 
   char bits[VALUE_SIZE];
   char replay[MESSAGE_SIZE] = "";
   TEXT_SET(bits, "0x%" PRIx64, result->differing_bits);
-  evidence_replay(replay, sizeof replay, uuid, evidence);
+  evidence_replay(replay, sizeof replay, uuid, &evidence->plan, result);
   json_t *repeatable = result->rerun_failed ? json_null() : json_boolean(result->repeatable);
   json_t *object =
       json_pack("{sssoss}", "differing_bits", bits, "repeatable", repeatable, "replay", replay);
+  json_set_text(object, "variant", result->variant);
+  if (result->variant[0]) {
+    json_object_set_new(object, "revision", json_integer(result->revision));
+  }
+  json_set_text(object, "instruction", result->instruction);
+  if (result->lane.known) {
+    json_object_set_new(object, "lane",
+                        json_pack("{sIsI}", "scheduler", (json_int_t)result->lane.scheduler, "id",
+                                  (json_int_t)result->lane.id));
+  }
+  const struct question *question = &result->question;
+  if (question->operands[0]) {
+    json_object_set_new(object, "question",
+                        json_pack("{sososo}", "operands", json_text(question->operands), "expected",
+                                  json_text(question->expected), "got", json_text(question->got)));
+  }
   json_set_text(object, "case", result->case_name);
   if (result->has_offset) {
     json_object_set_new(object, "offset", json_integer((json_int_t)result->offset));
@@ -60,18 +76,30 @@ static json_t *json_evidence(const char *uuid, const struct evidence *evidence) 
   return object;
 }
 
-static json_t *json_parts(const struct result *result) {
-  json_t *parts = json_array();
-  for (const struct part *part = result->parts; part < result->parts + result->part_count; part++) {
-    json_t *object =
-        json_pack("{soss}", "name", json_text(part->name), "outcome", outcome_names[part->outcome]);
-    set_figure(object, "operations_per_second", part->operations_per_second);
-    json_array_append_new(parts, object);
+static json_t *add_part(json_t *probe, const char *name, enum outcome outcome, double rate) {
+  if (!json_object_get(probe, "parts")) {
+    json_object_set_new(probe, "parts", json_array());
   }
-  return parts;
+  json_t *part = json_pack("{soss}", "name", json_text(name), "outcome", outcome_names[outcome]);
+  set_figure(part, "operations_per_second", rate);
+  return json_array_append_new(json_object_get(probe, "parts"), part) == 0 ? part : NULL;
 }
 
-json_t *json_result(const char *uuid, const struct evidence *evidence) {
+static void add_variants(json_t *object, const struct variants *variants, enum probe_id probe,
+                         bool with_runs) {
+  bool several = variants_of_probe(variants, probe) > 1;
+  for (size_t i = 0; several && i < variants->count; i++) {
+    const struct variant_tally *tally = &variants->tallies[i];
+    if (tally->probe == probe) {
+      json_t *part = add_part(object, tally->name, tally->outcome, tally->operations_per_second);
+      json_set_text(part, "reason", tally->reason);
+      set_count(part, "runs", with_runs ? tally->runs : 0);
+      set_count(part, "wrong_runs", with_runs ? tally->wrong : 0);
+    }
+  }
+}
+
+static json_t *json_result(const char *uuid, const struct evidence *evidence) {
   const struct result *result = &evidence->result;
   json_t *object = json_pack("{ssss}", "name", probe_catalog[result->probe].name, "outcome",
                              outcome_names[result->outcome]);
@@ -96,8 +124,9 @@ json_t *json_result(const char *uuid, const struct evidence *evidence) {
     json_object_set_new(object, "slow_sms", json_sms(&result->slow_sms));
   }
   set_count(object, "sms_seen", sm_set_count(&result->seen_sms));
-  if (result->part_count) {
-    json_object_set_new(object, "parts", json_parts(result));
+  for (size_t i = 0; i < RELEASED_PARTS_MAX && evidence->parts[i].name[0]; i++) {
+    const struct released_part *part = &evidence->parts[i];
+    add_part(object, part->name, part->outcome, part->operations_per_second);
   }
   if (result->outcome == OUTCOME_WRONG) {
     json_object_set_new(object, "evidence", json_evidence(uuid, evidence));
@@ -123,8 +152,10 @@ static json_t *json_probes(const struct finding *finding, bool with_runs) {
   json_t *probes = json_array();
   for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
     if (exam->reported & PROBE_BIT(probe)) {
-      json_t *object = json_result(finding->card.history.gpu.uuid,
-                                   &(struct evidence){0, exam->plan, exam->results[probe]});
+      json_t *object =
+          json_result(finding->card.history.gpu.uuid,
+                      &(struct evidence){0, exam->plan, .result = exam->results[probe]});
+      add_variants(object, &finding->variants, probe, with_runs);
       set_count(object, "runs", with_runs ? exam->completed[probe] : 0);
       set_count(object, "wrong_runs", with_runs ? exam->wrong[probe] : 0);
       json_array_append_new(probes, object);
@@ -159,7 +190,7 @@ void report_print_json(const struct report *report) {
   for (size_t place = 0; place < report->count; place++) {
     if (report->findings[place]) {
       json_array_append_new(
-          gpus, json_finding(report->findings[place], report->invocation->options.order.task));
+          gpus, json_finding(report->findings[place], report->invocation->options.cycle.task));
     }
   }
   json_t *object = json_pack("{so}", "gpus", gpus);

@@ -55,7 +55,7 @@ void report_print_lines(const struct report *report) {
       print_finding(report->findings[place]);
     }
   }
-  if (inventory->from_cuda || inventory->status == INVENTORY_NO_DRIVER) {
+  if (inventory->status == INVENTORY_NO_DRIVER) {
     printf("CUDA_ERROR %s\n", inventory->reason);
   }
   puts(report->status == STATUS_OK ? "STATUS OK" : "STATUS FAIL");

@@ -1,7 +1,7 @@
 /* A report for people. */
 #include "cli/report.h"
 
-enum { SMS_PER_ROW = 48, SMS_PER_GROUP = 8 };
+enum { SMS_PER_ROW = 48, SMS_PER_GROUP = 8, VARIANT_LINES = 6 };
 
 void print_heading(const struct gpu_identity *gpu) {
   if (gpu->pci[0]) {
@@ -15,13 +15,13 @@ void print_verdict(enum health health, const char *reason) {
   printf("  health: %s%s%s\n", health_names[health], reason[0] ? " - " : "", reason);
 }
 
-void print_evidence(const char *uuid, const struct evidence *evidence) {
+void print_evidence(const char *uuid, const struct plan *plan, const struct result *result) {
   char brief[MESSAGE_SIZE] = "";
   char detail[MESSAGE_SIZE] = "";
   char replay[MESSAGE_SIZE] = "";
-  evidence_brief(brief, sizeof brief, &evidence->result);
-  evidence_detail(detail, sizeof detail, &evidence->result);
-  evidence_replay(replay, sizeof replay, uuid, evidence);
+  evidence_brief(brief, sizeof brief, result);
+  evidence_detail(detail, sizeof detail, result);
+  evidence_replay(replay, sizeof replay, uuid, plan, result);
   printf("    %s\n    %s\n    replay: %s\n", brief, detail, replay);
 }
 
@@ -30,25 +30,39 @@ static void print_operations(double per_second) {
   printf("%6.1f %cop/s", per_second / (tera ? 1e12 : 1e9), tera ? 'T' : 'G');
 }
 
-static void print_parts(const struct result *result) {
-  for (const struct part *part = result->parts; part < result->parts + result->part_count; part++) {
-    if (part->operations_per_second > 0) {
-      printf("    %-16s %-24s", part->name, outcome_names[part->outcome]);
-      print_operations(part->operations_per_second);
-      putchar('\n');
-    } else {
-      printf("    %-16s %s\n", part->name, outcome_names[part->outcome]);
-    }
+static bool is_amiss(const struct variant_tally *tally) {
+  return tally->outcome == OUTCOME_WRONG || tally->outcome == OUTCOME_ERROR;
+}
+
+static void print_variant(const struct variant_tally *tally) {
+  if (tally->operations_per_second > 0) {
+    printf("    %-16s %-24s", tally->name, outcome_names[tally->outcome]);
+    print_operations(tally->operations_per_second);
+    putchar('\n');
+  } else {
+    printf("    %-16s %s%s%s\n", tally->name, outcome_names[tally->outcome],
+           tally->reason[0] ? ": " : "", tally->reason);
   }
 }
 
-static void print_probe(const struct finding *finding, const struct result *result) {
-  printf("  %-18s ", probe_catalog[result->probe].name);
-  if (!finding->exam.completed[result->probe] || result->outcome == OUTCOME_ERROR) {
-    printf("%-11s %s\n", outcome_names[result->outcome], result->text);
-    return;
+/* A probe may have a hundred: show a few of those that are amiss or, with none, of the rates. */
+static void print_variants(const struct variants *variants, const struct result *sum) {
+  bool amiss = sum->outcome == OUTCOME_WRONG || sum->outcome == OUTCOME_ERROR;
+  size_t count = 0;
+  for (size_t i = 0; i < variants->count; i++) {
+    const struct variant_tally *tally = &variants->tallies[i];
+    if (tally->probe == sum->probe &&
+        (amiss ? is_amiss(tally) : tally->operations_per_second > 0) && count++ < VARIANT_LINES) {
+      print_variant(tally);
+    }
   }
-  printf("%-11s %7.1f ms", outcome_names[result->outcome], 1e3 * result->seconds);
+  if (count > VARIANT_LINES) {
+    printf("    and %zu more\n", count - VARIANT_LINES);
+  }
+}
+
+static void print_figures(const struct result *result) {
+  printf("%7.1f ms", 1e3 * result->seconds);
   if (result->bytes_per_second > 0) {
     printf("  %11s", spell_rate(result->bytes_per_second).text);
     if (result->peak_bytes_per_second > 0) {
@@ -58,13 +72,25 @@ static void print_probe(const struct finding *finding, const struct result *resu
     printf("  ");
     print_operations(result->operations_per_second);
   }
-  putchar('\n');
-  if (result->part_count > 1) {
-    print_parts(result);
+}
+
+static void print_probe(const struct finding *finding, const struct result *result) {
+  printf("  %-18s %-11s ", probe_catalog[result->probe].name, outcome_names[result->outcome]);
+  bool completed = finding->exam.completed[result->probe] && result->outcome != OUTCOME_ERROR;
+  if (completed) {
+    print_figures(result);
+  } else {
+    fputs(result->text, stdout);
+  }
+  size_t variants = variants_of_probe(&finding->variants, result->probe);
+  if (variants > 1 && (completed || result->outcome == OUTCOME_ERROR)) {
+    printf("  (%zu variants)\n", variants);
+    print_variants(&finding->variants, result);
+  } else {
+    putchar('\n');
   }
   if (result->outcome == OUTCOME_WRONG) {
-    print_evidence(finding->card.history.gpu.uuid,
-                   &(struct evidence){0, finding->exam.plan, *result});
+    print_evidence(finding->card.history.gpu.uuid, &finding->exam.plan, result);
   }
 }
 

@@ -3,7 +3,7 @@
 
 enum { REPEATS_MAX = 9 };
 
-/* The low readings in a row of probes that are not yet called slow; 0 if a repeat would hang. */
+/* The low readings in a row of variants that are not yet called slow; 0 if a repeat would hang. */
 static unsigned count_doubts(const struct roster *roster) {
   unsigned doubts = 0;
   for (size_t i = 0; i < roster->count; i++) {
@@ -11,10 +11,10 @@ static unsigned count_doubts(const struct roster *roster) {
     if (card->history.fault == FAULT_HUNG) {
       return 0;
     }
-    for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
-      const struct pace_history *pace = &card->history.probes[probe].pace;
+    for (size_t k = 0; k < TIMED_VARIANTS_MAX; k++) {
+      const struct speed_history *speed = &card->history.speeds.variants[k];
       doubts +=
-          pace_is_slow(pace, &card->settings) ? 0 : pace->low_readings + pace->slow_sm_readings;
+          speed_is_slow(speed, &card->settings) ? 0 : speed->low_readings + speed->slow_sm_readings;
     }
   }
   return doubts;

@@ -43,10 +43,9 @@ static void draw(struct meter *meter) {
 static void follow(void *context, const struct card *card, const struct exam *exam,
                    const struct record *record) {
   (void)card;
-  (void)exam;
   struct meter *meter = context;
-  if (record->kind == RECORD_RESULT) {
-    enum outcome outcome = record->result.outcome;
+  if (record->kind == RECORD_RESULT && !record->result.more) {
+    enum outcome outcome = exam->run.outcome;
     meter->runs += outcome == OUTCOME_PASS || outcome == OUTCOME_WRONG;
     meter->wrong += outcome == OUTCOME_WRONG;
     draw(meter);
@@ -69,9 +68,15 @@ static void print_finding(const struct finding *finding) {
       printf("  %-13s %8" PRIu64 " runs %8" PRIu64 " wrong\n", probe_catalog[probe].name,
              exam->completed[probe], exam->wrong[probe]);
     }
+    for (size_t i = 0; i < finding->variants.count; i++) {
+      const struct variant_tally *tally = &finding->variants.tallies[i];
+      if (tally->probe == probe && tally->on_request) {
+        printf("    %-11s %8" PRIu64 " runs %8" PRIu64 " wrong, of those\n", tally->name,
+               tally->runs, tally->wrong);
+      }
+    }
     if (exam->wrong[probe]) {
-      print_evidence(finding->card.history.gpu.uuid,
-                     &(struct evidence){0, exam->plan, exam->results[probe]});
+      print_evidence(finding->card.history.gpu.uuid, &exam->plan, &exam->results[probe]);
     }
   }
   print_verdict(finding->health, finding->reason);
@@ -98,7 +103,7 @@ enum status command_soak(struct invocation *invocation) {
   }
   struct report report;
   if (report_open(&report, invocation)) {
-    struct meter meter = {clock_steady(), options->order.duration,
+    struct meter meter = {clock_steady(), options->cycle.duration,
                           .terminal = isatty(STDERR_FILENO)};
     report.on_record = follow;
     report.context = &meter;

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "cli/report.h"
-#include "core/pause.h"
+#include "core/state/pause.h"
 #include "protocol/clock.h"
 
 static void print_card(const struct card *card, enum health health, const char *reason) {
@@ -22,7 +22,7 @@ static void print_card(const struct card *card, enum health health, const char *
   }
   for (size_t i = 0; i < latch_count(latch); i++) {
     printf("  %s\n", spell_time(latch->evidence[i].time).text);
-    print_evidence(history->gpu.uuid, &latch->evidence[i]);
+    print_evidence(history->gpu.uuid, &latch->evidence[i].plan, &latch->evidence[i].result);
   }
 }
 
@@ -48,7 +48,7 @@ static void print_pause(double end) {
 
 enum status command_status(struct invocation *invocation) {
   struct host *host = &invocation->host;
-  const struct order *order = &invocation->options.order;
+  const struct cycle_options *cycle = &invocation->options.cycle;
   bool as_json = invocation->options.format == FORMAT_JSON;
   double now = clock_wall();
   store_load(&host->store, &host->roster, now);
@@ -59,7 +59,7 @@ enum status command_status(struct invocation *invocation) {
   bool any = false;
   for (size_t i = 0; i < host->roster.count; i++) {
     const struct card *card = host->roster.cards[i];
-    if (!order_covers(order, card)) {
+    if (!cycle_covers(cycle, card)) {
       continue;
     }
     struct verdict verdict = verdict_of(card, now);
@@ -84,8 +84,8 @@ enum status command_status(struct invocation *invocation) {
   if (host->store.problem[0]) {
     complain("%s", host->store.problem);
   } else if (!any) {
-    complain("no verdict%s%s is stored in %s", order->selector_count ? " on " : "",
-             order->selector_count ? order->selectors[0].text : "", host->store.directory);
+    complain("no verdict%s%s is stored in %s", cycle->selector_count ? " on " : "",
+             cycle->selector_count ? cycle->selectors[0].text : "", host->store.directory);
   }
   return status_of(cards_by_health, !host->store.problem[0]);
 }

@@ -15,6 +15,7 @@ struct row {
   double bytes_per_second;
   double peak;
   double seconds;
+  char replay[TEXT_SIZE]; /* of a wrong result */
 };
 
 struct table {
@@ -24,7 +25,6 @@ struct table {
 
 static void add_row(void *context, const struct card *card, const struct exam *exam,
                     const struct record *record) {
-  (void)exam;
   struct table *table = context;
   if (record->kind != RECORD_RESULT || table->count == ROWS_MAX) {
     return;
@@ -37,7 +37,12 @@ static void add_row(void *context, const struct card *card, const struct exam *e
                                       result->outcome,
                                       result->bytes_per_second,
                                       result->peak_bytes_per_second,
-                                      result->launch_seconds};
+                                      result->launch_seconds,
+                                      ""};
+    if (result->outcome == OUTCOME_WRONG) {
+      evidence_replay(rows[table->count].replay, TEXT_SIZE, card->history.gpu.uuid, &exam->plan,
+                      result);
+    }
     TEXT_SET(rows[table->count].uuid, "%s", card->history.gpu.uuid);
     table->rows = rows;
     table->count++;
@@ -55,6 +60,9 @@ static void print_row(const struct row *row) {
   if (row->outcome != OUTCOME_PASS) {
     printf(" %9s %8s %10s  %s\n", "-", "-", "-",
            row->outcome == OUTCOME_WRONG ? "fail" : outcome_names[row->outcome]);
+    if (row->replay[0]) {
+      printf("    replay: %s\n", row->replay);
+    }
     return;
   }
   double share = row->peak > 0 ? row->bytes_per_second / row->peak : 0;
@@ -84,7 +92,7 @@ static void print_table(const struct table *table, const struct finding *finding
 enum status command_sweep(struct invocation *invocation) {
   struct table table = {0};
   struct report report;
-  invocation->options.order.probes = PROBE_BIT(PROBE_sum_shuffle);
+  invocation->options.cycle.probes = PROBE_BIT(PROBE_sum_shuffle);
   if (report_open(&report, invocation)) {
     report.on_record = add_row;
     report.context = &table;

@@ -6,10 +6,10 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "core/config.h"
-#include "core/pause.h"
-#include "core/schedule.h"
-#include "core/snapshot.h"
+#include "core/config/config.h"
+#include "core/cycle/schedule.h"
+#include "core/publish/snapshot.h"
+#include "core/state/pause.h"
 #include "protocol/clock.h"
 
 /* Seconds. */
@@ -20,7 +20,7 @@ static const double DRILL_HOLD_MOST = 600; /* unless collectd reads more rarely 
 struct monitor {
   struct config config;
   struct host host;
-  struct herald herald;
+  struct notifier notifier;
   struct snapshot snapshot;
   struct host_facts facts;
   double offset;
@@ -61,7 +61,7 @@ struct monitor *monitor_create(const struct monitor_options *options, char *erro
       .supervisor = {options->worker, .should_stop = should_stop, .context = monitor},
       .pci_devices = PCI_DEVICES_DIRECTORY,
   };
-  monitor->herald.outlet = options->outlet;
+  monitor->notifier.outlet = options->outlet;
   monitor->offset = schedule_offset(options->host_name, settings->splay);
   /* Long enough to be read, scraped and evaluated several times over. */
   monitor->drill_hold =
@@ -74,25 +74,23 @@ static void take_stock(struct monitor *monitor) {
   struct host *host = &monitor->host;
   for (size_t i = 0; i < host->roster.count; i++) {
     if (host->roster.cards[i]->forgotten) {
-      herald_farewell(&monitor->herald, host->roster.cards[i]);
+      notify_forgotten(&monitor->notifier, host->roster.cards[i]);
     }
   }
   cycle_settle(host);
   monitor->facts.paused = is_paused(monitor);
   monitor->facts.state_unwritable = host->store.problem[0];
   snapshot_set(&monitor->snapshot, &host->roster, &monitor->facts);
-  herald_host(&monitor->herald, host, &monitor->facts);
+  notify_host(&monitor->notifier, host, &monitor->facts);
   for (size_t i = 0; i < host->roster.count; i++) {
-    herald_verdict(&monitor->herald, host, host->roster.cards[i], clock_wall());
+    notify_verdict(&monitor->notifier, host, host->roster.cards[i], clock_wall());
   }
 }
 
-static void on_record(void *context, const struct card *card, const struct exam *exam,
+static void on_record(void *context, size_t place, const struct exam *exam,
                       const struct record *record) {
   const struct monitor *monitor = context;
-  if (record->kind == RECORD_RESULT) {
-    herald_result(&monitor->herald, card, &exam->plan, &record->result);
-  }
+  notify_record(&monitor->notifier, monitor->host.roster.cards[place], exam, record);
 }
 
 static void on_exam(void *context, size_t place, const struct exam *exam) {
@@ -101,11 +99,11 @@ static void on_exam(void *context, size_t place, const struct exam *exam) {
   struct card *card = monitor->host.roster.cards[place];
   /* Only this thread writes the snapshot, so it may read it without the lock. */
   if (place < monitor->snapshot.count) {
-    herald_attempt(&monitor->herald, card, monitor->snapshot.cards[place].history.attempt);
+    notify_attempt(&monitor->notifier, card, monitor->snapshot.cards[place].history.attempt);
   }
   snapshot_set_card(&monitor->snapshot, place, card);
   if (!card->forgotten) {
-    herald_verdict(&monitor->herald, &monitor->host, card, clock_wall());
+    notify_verdict(&monitor->notifier, &monitor->host, card, clock_wall());
   }
 }
 
@@ -122,21 +120,22 @@ static void note_inventory(struct host_facts *facts, const struct host *host) {
 static void run_cycle(struct monitor *monitor) {
   struct host *host = &monitor->host;
   struct cycle_listener listener = {monitor, on_record, on_exam};
-  host->supervisor.keepsake = pause_mark_working(monitor->config.host.state_dir);
+  host->supervisor.inherited_lock = pause_mark_working(monitor->config.host.state_dir);
   if (is_paused(monitor)) {
     cycle_skip(host, "paused", &listener);
   } else {
     cycle_survey(host);
     note_inventory(&monitor->facts, host);
     take_stock(monitor);
-    cycle_examine(host, &(struct order){TASK_EXAM, .drill_hold = monitor->drill_hold}, &listener);
+    cycle_examine(host, &(struct cycle_options){TASK_EXAM, .drill_hold = monitor->drill_hold},
+                  &listener);
     if (host->inventory.status != INVENTORY_NOT_TAKEN) {
       monitor->facts.card_failed = host_has_nameless_failure(host);
     }
-    herald_inventory(&monitor->herald, host, &monitor->facts);
+    notify_inventory(&monitor->notifier, host, &monitor->facts);
   }
-  if (host->supervisor.keepsake >= 0) {
-    close(host->supervisor.keepsake);
+  if (host->supervisor.inherited_lock >= 0) {
+    close(host->supervisor.inherited_lock);
   }
 }
 

@@ -3,7 +3,7 @@
 #ifndef CORE_MONITOR_H
 #define CORE_MONITOR_H
 
-#include "core/herald.h"
+#include "core/publish/notifier.h"
 
 struct monitor;
 

@@ -16,8 +16,8 @@ cmocka_programs += tests/unit/test_fuzz
 tests_unit_test_fuzz_LDADD = $(unit_libs)
 cmocka_programs += tests/unit/test_metrics
 tests_unit_test_metrics_LDADD = $(unit_libs)
-cmocka_programs += tests/unit/test_pace
-tests_unit_test_pace_LDADD = $(unit_libs)
+cmocka_programs += tests/unit/test_speed
+tests_unit_test_speed_LDADD = $(unit_libs)
 cmocka_programs += tests/unit/test_protocol
 tests_unit_test_protocol_LDADD = $(unit_libs)
 cmocka_programs += tests/unit/test_quantity
@@ -27,6 +27,7 @@ tests_unit_test_roster_LDADD = $(unit_libs)
 cmocka_programs += tests/unit/test_store
 tests_unit_test_store_LDADD = $(unit_libs)
 cmocka_programs += tests/unit/test_supervisor
+tests_unit_test_supervisor_LDFLAGS = -Wl,--wrap=posix_spawn
 tests_unit_test_supervisor_LDADD = $(unit_libs)
 cmocka_programs += tests/unit/test_verdict
 tests_unit_test_verdict_LDADD = $(unit_libs)
@@ -38,7 +39,7 @@ FUZZ_SECONDS = 60
 .PHONY: fuzz
 fuzz:
 	clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -o fuzzer \
-		$(AM_CPPFLAGS) $(fixtures_cppflags) $(srcdir)/plugin/core/*.c $(srcdir)/plugin/protocol/*.c \
+		$(AM_CPPFLAGS) $(fixtures_cppflags) $(srcdir)/plugin/core/*/*.c $(srcdir)/plugin/protocol/*.c \
 		$(srcdir)/tests/unit/fixtures.c $(srcdir)/tests/unit/fuzz_targets.c \
 		$(YAML_LIBS) $(JANSSON_LIBS) $(CMOCKA_LIBS) -lm
 	$(MKDIR_P) fuzz-corpus

@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "core/file.h"
+#include "core/state/file.h"
 
 uint64_t random_below(uint64_t *seed, uint64_t limit) {
   *seed = *seed * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
@@ -30,19 +30,20 @@ struct result wrong_result(enum probe_id probe, int sm) {
   return result;
 }
 
-struct exam exam_passed(enum probe_id probe, double pace) {
-  struct exam exam = {.planned = true, .finished = true, .attempt = ATTEMPT_PASSED};
+struct exam exam_passed(enum probe_id probe, double speed) {
+  struct exam exam = {
+      .planned = true, .finished = true, .ran_through = true, .attempt = ATTEMPT_PASSED};
   exam_take(&exam, &(struct record){RECORD_RESULT,
-                                    .result = {probe, .outcome = OUTCOME_PASS, .speed = pace,
-                                               .bytes_per_second = pace,
+                                    .result = {probe, .outcome = OUTCOME_PASS, .speed = speed,
+                                               .bytes_per_second = speed,
                                                .peak_bytes_per_second = 1000, .elements = 4096}});
   return exam;
 }
 
 void card_take(struct card *card, const struct exam *exam, double now) {
-  history_take(
-      &card->history, exam, &card->settings,
-      &(struct circumstances){now, .link_quiet = true, .judge_pace = true, .drill_hold = 600});
+  history_take(&card->history, exam, &card->settings,
+               &(struct circumstances){now, .judge_speed = true, .speed.link_quiet = true,
+                                       .drill_hold = 600});
   card->figures = figures_of(exam);
 }
 

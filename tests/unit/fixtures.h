@@ -11,8 +11,8 @@
 
 #include <cmocka.h>
 
-#include "core/card.h"
-#include "core/text.h"
+#include "core/config/text.h"
+#include "core/health/card.h"
 
 #define UUID_A "GPU-aaaaaaaa-0000-4000-8000-000000000000"
 #define UUID_B "GPU-bbbbbbbb-0000-4000-8000-000000000001"
@@ -34,8 +34,8 @@ struct card card_new(void);
 
 struct result wrong_result(enum probe_id probe, int sm); /* a negative `sm` names none */
 
-/* A finished, idle exam in which one probe passed at this pace, of a peak of 1000. */
-struct exam exam_passed(enum probe_id probe, double pace);
+/* A finished, idle exam in which one probe passed at this speed, of a peak of 1000. */
+struct exam exam_passed(enum probe_id probe, double speed);
 
 void card_take(struct card *card, const struct exam *exam, double now);
 

@@ -1,9 +1,9 @@
 #include "tests/unit/fuzz_targets.h"
 
-#include "core/config.h"
-#include "core/metrics.h"
-#include "core/state.h"
-#include "core/verdict.h"
+#include "core/config/config.h"
+#include "core/health/verdict.h"
+#include "core/publish/metrics.h"
+#include "core/state/format.h"
 #include "tests/unit/fixtures.h"
 
 static void require(bool holds, const char *text) {
@@ -70,7 +70,8 @@ bool fuzz_record(const char *text, size_t length) {
   struct card card = card_new();
   exam_take(&exam, &record);
   exam_take(&exam, &(struct record){.kind = RECORD_END});
-  exam_conclude(&exam, &(struct job){.request.task = TASK_EXAM}, "worker");
+  exam_conclude(&exam, &(struct request){.task = TASK_EXAM},
+                &(struct worker_end){.program = "worker"});
   card_take(&card, &exam, 2000);
   use(&card);
   return true;

@@ -1,7 +1,7 @@
 #include "tests/unit/fixtures.h"
 
-#include "core/config.h"
-#include "core/document.h"
+#include "core/config/config.h"
+#include "core/config/yaml_file.h"
 
 static struct config parsed(const char *text) {
   struct config config;
@@ -183,10 +183,10 @@ static void assert_refused_and_free(char *text, const char *message) {
 }
 
 TEST(input_past_a_limit_is_refused) {
-  char *deepest = repeated("x-a:\n ", "- ", DOCUMENT_DEPTH_MAX - 1, "1");
+  char *deepest = repeated("x-a:\n ", "- ", YAML_DEPTH_MAX - 1, "1");
   assert_same_settings(deepest, "");
   free(deepest);
-  assert_refused_and_free(repeated("x-a:\n ", "- ", DOCUMENT_DEPTH_MAX, "1"), "32 levels");
+  assert_refused_and_free(repeated("x-a:\n ", "- ", YAML_DEPTH_MAX, "1"), "32 levels");
   assert_refused_and_free(repeated("", "[", 1000000, ""), "32 levels");
   assert_refused_and_free(repeated("x-a: [", "&a%d 1,", 80000, "]"), "1000 anchors");
   assert_refused_and_free(repeated("x-a: [", "1,", 500000, "]"), "50000 values");

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "core/cycle.h"
-#include "core/verdict.h"
+#include "core/cycle/cycle.h"
+#include "core/health/verdict.h"
 #include "protocol/clock.h"
 
 /* Two cards whose link reads at a tenth of its peak. Each worker leaves a mark. B has a job while
@@ -18,7 +18,7 @@ static const char worker[] =
     "  *) sleep 0.1; [ -e job ] && busy=true || busy=false\n"
     "    echo '{\"plan\":{\"busy\":'$busy'}}'; touch tested-b;;\n"
     "  esac\n"
-    "  echo '{\"result\":{\"probe\":\"h2d\",\"outcome\":\"pass\",\"pace\":1,"
+    "  echo '{\"result\":{\"probe\":\"h2d\",\"outcome\":\"pass\",\"speed\":1,"
     "\"peak_bytes_per_second\":10}}';;\n"
     "esac\n"
     "echo '{\"stopped\":false}'";
@@ -47,7 +47,7 @@ static void run_cycle(struct host *host) {
   unlink("tested-b");
   cycle_survey(host);
   cycle_settle(host);
-  cycle_examine(host, &(struct order){.task = TASK_EXAM}, &(struct cycle_listener){0});
+  cycle_examine(host, &(struct cycle_options){.task = TASK_EXAM}, &(struct cycle_listener){0});
 }
 
 TEST(a_suspended_card_is_not_woken_by_a_test_or_an_inventory) {

@@ -17,12 +17,10 @@ static struct exam exam_from(const char *lines, enum ending ending, bool instanc
     struct record record;
     exam_take(&exam, record_parse(lines, (size_t)(end - lines), &record) ? &record : NULL);
   }
-  struct job job = {{TASK_EXAM, .probes = PROBE_BIT(PROBE_dot) | PROBE_BIT(PROBE_h2d)},
-                    30,
-                    .ending = ending,
-                    .start_error = ENOENT};
-  TEXT_SET(job.request.gpu.parent_uuid, "%s", instance ? UUID_A : "");
-  exam_conclude(&exam, &job, "worker");
+  struct request request = {TASK_EXAM, .probes = PROBE_BIT(PROBE_dot) | PROBE_BIT(PROBE_h2d)};
+  TEXT_SET(request.gpu.parent_uuid, "%s", instance ? UUID_A : "");
+  exam_conclude(&exam, &request,
+                &(struct worker_end){ending, ENOENT, .timeout = 30, .program = "worker"});
   return exam;
 }
 
@@ -108,6 +106,74 @@ TEST(coverage_counts_the_sms_that_reported_in_every_probe) {
   assert_false(sm_set_has(&seen, 1));
 }
 
+#define VARIANT(name, outcome, rest)                                                               \
+  "{\"result\":{\"probe\":\"dot\",\"seconds\":1,\"variant\":\"" #name "\",\"outcome\":\"" #outcome \
+  "\"," rest "}}\n"
+#define MORE "\"more\":true"
+#define LAST "\"more\":false"
+
+TEST(variants_add_up_to_one_run_of_their_probe) {
+  struct exam exam = exam_from(
+      VARIANT(a, unsupported, MORE) VARIANT(b, pass, MORE ",\"seen_sms\":[0,1,2]")
+          VARIANT(c, pass, MORE ",\"seen_sms\":[1,2,3],\"operations_per_second\":7,\"speed\":2")
+              VARIANT(d, pass, LAST ",\"seen_sms\":[1,2],\"operations_per_second\":9,\"speed\":3")
+                  RESULT(h2d, pass) END,
+      ENDING_EXITED, false);
+  const struct result *sum = &exam.results[PROBE_dot];
+  assert_int_equal(exam.attempt, ATTEMPT_PASSED);
+  assert_int_equal(exam.completed[PROBE_dot], 1);
+  assert_true(sum->seconds == 4 && sum->operations_per_second == 7);
+  assert_int_equal(sum->seen_sms.words[0], 6);
+  assert_int_equal(exam.reading_count, 2);
+}
+
+TEST(the_first_wrong_variant_is_the_evidence_and_its_rerun_amends_it) {
+  struct exam exam = exam_from(
+      VARIANT(a, error, MORE) VARIANT(b, wrong, MORE ",\"bad_sms\":[1],\"rerun_failed\":true")
+          VARIANT(c, wrong, MORE ",\"bad_sms\":[2]") VARIANT(d, pass, LAST)
+              RESULT(h2d, pass) "{\"rerun\":{\"probe\":\"dot\",\"variant\":\"b\",\"outcome\":"
+                                "\"wrong\",\"repeatable\":true,"
+                                "\"question\":{\"operands\":\"1, 2\"}}}\n" END,
+      ENDING_EXITED, false);
+  const struct result *sum = &exam.results[PROBE_dot];
+  assert_true(exam.completed[PROBE_dot] == 1 && exam.wrong[PROBE_dot] == 1);
+  assert_string_equal(sum->variant, "b");
+  assert_int_equal(sum->bad_sms.words[0], 6);
+  assert_true(sum->repeatable && !sum->rerun_failed);
+  assert_string_equal(sum->question.operands, "1, 2");
+}
+
+TEST(a_run_that_is_cut_short_is_no_pass_but_keeps_a_wrong_variant) {
+  struct exam exam = exam_from(START(dot) VARIANT(a, pass, MORE), ENDING_TIMED_OUT, false);
+  assert_int_equal(exam.results[PROBE_dot].outcome, OUTCOME_TIMEOUT);
+  exam = exam_from(VARIANT(a, pass, MORE) RESULT(h2d, pass) END, ENDING_EXITED, false);
+  assert_int_equal(exam.attempt, ATTEMPT_ERROR);
+  exam = exam_from(VARIANT(a, wrong, MORE) STOPPED, ENDING_STOPPED, false);
+  assert_int_equal(exam.wrong[PROBE_dot], 1);
+}
+
+TEST(a_variant_in_error_is_no_fault_and_lets_an_old_fault_end) {
+  struct exam exam = exam_from(VARIANT(a, error, MORE) VARIANT(b, pass, LAST) RESULT(h2d, pass) END,
+                               ENDING_EXITED, false);
+  assert_int_equal(exam.attempt, ATTEMPT_ERROR);
+  struct card card = card_new();
+  card.history.fault = FAULT_HUNG;
+  card_take(&card, &exam, 1001);
+  assert_int_equal(card.history.fault, FAULT_NONE);
+}
+
+TEST(more_timed_variants_than_there_is_room_for_is_an_error) {
+  struct exam exam = {0};
+  for (int i = 0; i <= TIMED_VARIANTS_MAX; i++) {
+    struct record record = {RECORD_RESULT, .result = {PROBE_dot, .speed = 1}};
+    TEXT_SET(record.result.variant, "%d", i);
+    exam_take(&exam, &record);
+  }
+  exam_take(&exam, &(struct record){.kind = RECORD_END});
+  exam_conclude(&exam, &(struct request){.task = TASK_EXAM}, &(struct worker_end){0});
+  assert_contains(exam.reason, "TIMED_VARIANTS_MAX");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(each_way_that_a_worker_can_end_has_its_conclusion),
@@ -116,6 +182,11 @@ int main(void) {
       cmocka_unit_test(a_later_pass_does_not_hide_a_wrong_result),
       cmocka_unit_test(a_job_that_came_or_went_during_the_exam_makes_it_busy),
       cmocka_unit_test(coverage_counts_the_sms_that_reported_in_every_probe),
+      cmocka_unit_test(variants_add_up_to_one_run_of_their_probe),
+      cmocka_unit_test(the_first_wrong_variant_is_the_evidence_and_its_rerun_amends_it),
+      cmocka_unit_test(a_run_that_is_cut_short_is_no_pass_but_keeps_a_wrong_variant),
+      cmocka_unit_test(a_variant_in_error_is_no_fault_and_lets_an_old_fault_end),
+      cmocka_unit_test(more_timed_variants_than_there_is_room_for_is_an_error),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/metrics.h"
+#include "core/publish/metrics.h"
 
 struct samples {
   size_t count;

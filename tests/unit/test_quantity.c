@@ -1,6 +1,6 @@
 #include "tests/unit/fixtures.h"
 
-#include "core/schedule.h"
+#include "core/cycle/schedule.h"
 
 static bool parse(enum quantity quantity, const char *text, double *value, char *error) {
   return quantity_parse((struct range){quantity, 0, 0x1p41}, text, value, error, MESSAGE_SIZE);

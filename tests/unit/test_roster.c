@@ -1,6 +1,6 @@
 #include "tests/unit/fixtures.h"
 
-#include "core/roster.h"
+#include "core/cycle/reconcile.h"
 
 #define PCI_A "0000:01:00.0"
 

@@ -6,10 +6,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "core/file.h"
-#include "core/state.h"
-#include "core/store.h"
-#include "core/verdict.h"
+#include "core/health/verdict.h"
+#include "core/state/file.h"
+#include "core/state/format.h"
+#include "core/state/store.h"
 
 #define FILE_A "state/" UUID_A ".json"
 
@@ -32,7 +32,7 @@ static void open_view(struct view *view) {
 static bool latch(struct view *view, enum probe_id probe) {
   store_begin(&view->store, view->card);
   latch_add(&view->card->history.latch, &(struct evidence){1001, .result = wrong_result(probe, 2)});
-  view->card->filing.unsaved_latch = true;
+  view->card->storage.unsaved_latch = true;
   return store_commit(&view->store, view->card);
 }
 
@@ -166,8 +166,8 @@ TEST(baselines_and_counters_survive_the_trip) {
   assert_true(state_parse(text, strlen(text), &history, error, sizeof error));
   assert_true(history.last_pass == 1001.25 && history.verified);
   assert_int_equal(history.probes[PROBE_mem_copy].runs, 7);
-  assert_true(history.probes[PROBE_mem_copy].pace.baselines[0].pace == 900.1);
-  assert_int_equal(history.probes[PROBE_mem_copy].pace.baselines[0].readings, 2);
+  assert_true(history.speeds.variants[0].baselines[0].speed == 900.1);
+  assert_int_equal(history.speeds.variants[0].baselines[0].readings, 2);
   free(text);
 }
 

@@ -3,13 +3,33 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <spawn.h>
 #include <unistd.h>
 
-#include "core/process.h"
+#include "core/cycle/process.h"
+#include "core/cycle/supervisor.h"
 #include "protocol/clock.h"
 
 #define SAY_START "echo '{\"start\":\"dot\"}'\n"
 #define SAY_END "echo '{\"stopped\":false}'\n"
+
+/* Holds the supervisor up just after a spawn until this file exists, as a loaded machine may. */
+static const char *awaited_after_spawn;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+__typeof__(posix_spawn) __real_posix_spawn, __wrap_posix_spawn;
+
+int __wrap_posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
+                       const posix_spawnattr_t *attributes, char *const arguments[],
+                       char *const environment[]) {
+  int error = __real_posix_spawn(pid, path, actions, attributes, arguments, environment);
+  while (!error && awaited_after_spawn && access(awaited_after_spawn, F_OK) != 0) {
+    usleep(1000);
+  }
+  awaited_after_spawn = NULL;
+  return error;
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 struct tally {
   int records;
@@ -18,14 +38,14 @@ struct tally {
   bool stop_at_first_record;
 };
 
-static void on_record(void *context, struct job *job, const struct record *record) {
-  (void)job;
+static void on_record(void *context, struct worker *worker, const struct record *record) {
+  (void)worker;
   struct tally *tally = context;
   ++*(record ? &tally->records : &tally->garbled);
 }
 
-static void on_end(void *context, struct job *job) {
-  (void)job;
+static void on_end(void *context, struct worker *worker) {
+  (void)worker;
   ((struct tally *)context)->endings++;
 }
 
@@ -35,10 +55,10 @@ static bool should_stop(void *context) {
 }
 
 static enum ending run_under(struct supervisor *supervisor, double timeout) {
-  struct job job = {{TASK_EXAM, .gpu.uuid = UUID_A}, .timeout = timeout};
-  supervisor_run(supervisor, &job, 1,
-                 &(struct job_listener){supervisor->context, on_record, on_end});
-  return job.ending;
+  struct worker worker = {{TASK_EXAM, .gpu.uuid = UUID_A}, .timeout = timeout};
+  supervisor_run(supervisor, &worker, 1,
+                 &(struct worker_listener){supervisor->context, on_record, on_end});
+  return worker.end.ending;
 }
 
 static enum ending run(const char *script, double timeout, struct tally *tally) {
@@ -79,20 +99,22 @@ TEST(the_caller_can_stop_a_worker_before_its_deadline) {
 TEST(more_workers_than_one_turn_serves_are_all_heard) {
   enum { WORKERS = 100 };
   write_worker(SAY_START "sleep 0.2\n" SAY_END);
-  static struct job jobs[WORKERS];
+  static struct worker workers[WORKERS];
   for (size_t i = 0; i < WORKERS; i++) {
-    jobs[i] = (struct job){{TASK_EXAM, .gpu.uuid = UUID_A}, .timeout = 3600};
+    workers[i] = (struct worker){{TASK_EXAM, .gpu.uuid = UUID_A}, .timeout = 3600};
   }
   struct tally tally = {0};
   struct supervisor supervisor = {"./worker", -1, should_stop, &tally, NULL};
-  supervisor_run(&supervisor, jobs, WORKERS, &(struct job_listener){&tally, on_record, on_end});
+  supervisor_run(&supervisor, workers, WORKERS,
+                 &(struct worker_listener){&tally, on_record, on_end});
   assert_int_equal(tally.records, 2 * WORKERS);
   assert_int_equal(tally.endings, WORKERS);
 }
 
 TEST(the_exit_of_a_worker_that_closed_its_pipe_early_is_seen) {
   struct tally tally = {0};
-  assert_int_equal(run(SAY_END "exec >&-; sleep 0.2; touch ended", 3600, &tally), ENDING_EXITED);
+  awaited_after_spawn = "closed";
+  assert_int_equal(run(SAY_END "exec >&-; touch closed; sleep 0.2; touch ended", 3600, &tally), ENDING_EXITED);
   assert_int_equal(access("ended", F_OK), 0);
 }
 

@@ -1,6 +1,6 @@
 #include "tests/unit/fixtures.h"
 
-#include "core/verdict.h"
+#include "core/health/verdict.h"
 
 static void pass(struct card *card, double now) {
   struct exam exam = exam_passed(PROBE_mem_read, 900);
@@ -209,6 +209,25 @@ TEST(over_any_run_of_events_only_evidence_fails_a_card_and_each_change_is_told) 
   }
 }
 
+TEST(evidence_names_the_variant_the_lane_and_the_question_and_its_replay_is_quoted) {
+  struct result result = wrong_result(PROBE_sm_fp32, 17);
+  result.lane = (struct lane){true, 3, 21};
+  result.question = (struct question){"0x1, 0x2", "0x3", "0x4"};
+  result.on_request = result.sized = true;
+  result.elements = 9;
+  TEXT_SET(result.variant, "it's add");
+  TEXT_SET(result.instruction, "add.f32");
+  struct card card = card_new();
+  latch_add(&card.history.latch, &(struct evidence){1001, .result = result});
+  assert_announced_once(
+      &card, 1001,
+      "sm_fp32 wrong on SM 17: add.f32 of 0x1, 0x2: expected 0x3, got 0x4, seed 42, "
+      "lane 21 of scheduler 3, variant it's add");
+  char replay[MESSAGE_SIZE] = "";
+  evidence_replay(replay, sizeof replay, UUID_A, &(struct plan){0}, &result);
+  assert_contains(replay, "--seed 42 --variant 'it'\\''s add' --elements 9");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(only_a_pass_makes_a_card_healthy_and_the_first_is_no_news),
@@ -223,6 +242,8 @@ int main(void) {
       cmocka_unit_test(evidence_is_bounded_and_keeps_the_first_and_those_that_name_an_sm),
       cmocka_unit_test(the_longest_evidence_still_fits_in_a_notification),
       cmocka_unit_test(over_any_run_of_events_only_evidence_fails_a_card_and_each_change_is_told),
+      cmocka_unit_test(
+          evidence_names_the_variant_the_lane_and_the_question_and_its_replay_is_quoted),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,14 @@
+/* Reads the YAML configuration. An error gives the file, line, column and cause. */
+#ifndef CORE_CONFIG_CONFIG_H
+#define CORE_CONFIG_CONFIG_H
+
+#include "core/config/settings.h"
+
+/* On success the caller frees the configuration with config_free. `name` is for messages. */
+bool config_parse(const char *name, const char *text, size_t length, struct config *config,
+                  char *error, size_t size);
+
+/* With no path: the installed file if there is one, and otherwise the defaults. */
+bool config_load(const char *path, struct config *config, char *error, size_t size);
+
+#endif

@@ -1,0 +1,95 @@
+/* The settings and the one table of their keys, which drives defaults, parsing and printing. */
+#ifndef CORE_CONFIG_SETTINGS_H
+#define CORE_CONFIG_SETTINGS_H
+
+#include <stdio.h>
+
+#include "core/config/quantity.h"
+#include "core/config/selector.h"
+#include "protocol/request.h"
+
+enum { STATE_DIR_SIZE = 512, OVERRIDES_MAX = 1024 };
+
+enum metrics_mode { METRICS_FULL, METRICS_SUMMARY };
+
+/* Seconds, bytes and percent. */
+struct settings {
+  double interval;
+  double splay;
+  double timeout;
+  double stale_after;
+  enum when_busy when_busy;
+  probe_set probes;
+  double buffer;
+  double headroom;
+  double below_baseline;
+  double below_peak;
+  double slow_cycles;
+  enum metrics_mode metrics;
+  char state_dir[STATE_DIR_SIZE];
+  char user[USER_SIZE];
+  bool enabled;
+  bool narrow_link_ok;
+};
+
+enum key_type {
+  KEY_QUANTITY,
+  KEY_CHOICE,
+  KEY_FLAG,
+  KEY_PROBES,
+  KEY_PATH,
+  KEY_USER,
+  KEY_SECTION,
+  KEY_OVERRIDES,
+  KEY_MATCH,
+};
+
+/* Where a key may stand: at the top of the file, in an entry of `gpus`, or both. */
+enum key_scope { SCOPE_HOST = 1, SCOPE_GPU = 2, SCOPE_BOTH = 3 };
+
+struct key {
+  const char *section; /* "" at the top of a mapping */
+  const char *name;
+  enum key_type type;
+  enum key_scope scope;
+  const char *preset; /* the default, as it is typed; NULL where there is none to apply */
+  size_t offset;
+  size_t size;
+  struct range range;
+  const char *const *choices;
+  unsigned choice_count;
+};
+
+enum { KEY_COUNT = 19 };
+extern const struct key settings_keys[KEY_COUNT];
+
+/* NULL if there is no such key. */
+const struct key *key_find(const char *section, const char *name);
+
+/* Sets a key that takes text; probes are separated by commas. On failure `error` has the cause. */
+bool key_parse(const struct key *key, const char *text, struct settings *settings, char *error,
+               size_t size);
+
+struct override {
+  struct selector match;
+  bool given[KEY_COUNT];
+  struct settings values;
+};
+
+/* Owns its overrides. */
+struct config {
+  struct settings host;
+  struct override *overrides;
+  size_t override_count;
+};
+
+void config_defaults(struct config *config);
+void config_free(struct config *config);
+
+/* The host's settings with every override that matches applied in order. */
+struct settings config_for_gpu(const struct config *config, const struct gpu_identity *gpu);
+
+/* Canonical YAML: equal settings print equal text, which reads back as the same settings. */
+void config_print(FILE *stream, const struct config *config);
+
+#endif

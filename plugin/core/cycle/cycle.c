@@ -1,0 +1,318 @@
+#include "core/cycle/cycle.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+
+#include "core/cycle/reconcile.h"
+#include "core/state/file.h"
+#include "protocol/clock.h"
+
+/* One card's part in a cycle. */
+struct cycle_card {
+  size_t place;
+  struct card *card;
+  bool quiet;     /* known to have no job */
+  bool undecided; /* its worker may yet say whether it has one */
+  bool concluded; /* and not judged yet */
+  struct exam exam;
+};
+
+struct cycle {
+  struct host *host;
+  const struct cycle_options *options;
+  const struct cycle_listener *listener;
+  struct cycle_card *cards; /* one for each card of the roster */
+};
+
+static bool is_asleep(const struct host *host, const struct card *card) {
+  if (!host->pci_devices || card->retired || !card->history.gpu.pci[0]) {
+    return false;
+  }
+  char path[PATH_MAX];
+  TEXT_SET(path, "%s/%s/power/runtime_status", host->pci_devices, card->history.gpu.pci);
+  size_t length = 0;
+  char *status = file_read(path, VALUE_SIZE, &length);
+  bool asleep = status && strncmp(status, "suspend", strlen("suspend")) == 0;
+  free(status);
+  return asleep;
+}
+
+void cycle_survey(struct host *host) {
+  inventory_free(&host->inventory);
+  host->inventory = (struct inventory){.status = INVENTORY_NOT_TAKEN};
+  for (size_t i = 0; i < host->roster.count; i++) {
+    if (is_asleep(host, host->roster.cards[i])) {
+      return;
+    }
+  }
+  const struct settings *settings = &host->config->host;
+  inventory_take(&host->inventory, &host->supervisor, settings->user, settings->timeout);
+  roster_reconcile(&host->roster, &host->inventory, clock_wall());
+}
+
+void cycle_settle(struct host *host) {
+  for (size_t i = 0; i < host->roster.count; i++) {
+    struct card *card = host->roster.cards[i];
+    if (card->storage.unsaved || card->forgotten) {
+      store_begin(&host->store, card);
+      card->forgotten &= !card->retired || !latch_count(&card->history.latch);
+      store_commit(&host->store, card);
+    }
+  }
+  roster_tidy(&host->roster);
+}
+
+static bool is_link_quiet(const struct cycle *cycle) {
+  bool quiet = true;
+  for (size_t i = 0; cycle->cards && i < cycle->host->roster.count; i++) {
+    quiet &= cycle->cards[i].quiet;
+  }
+  return quiet;
+}
+
+static void judge(const struct cycle *cycle, size_t place, const struct exam *exam) {
+  const struct cycle_options *options = cycle->options;
+  struct store *store = &cycle->host->store;
+  struct card *card = cycle->host->roster.cards[place];
+  if (options->task != TASK_DESCRIBE) {
+    bool replay = options->variant || options->elements;
+    struct circumstances circumstances = {
+        .now = clock_wall(),
+
+        .judge_speed = options->task == TASK_EXAM && !replay,
+        .speed = {is_link_quiet(cycle), .other_sizes = options->light || options->buffer},
+        .replay = replay,
+        .partial = options->probes && (card->settings.probes & ~options->probes),
+        .drill_hold = options->drill_hold,
+    };
+    store_begin(store, card);
+    history_take(&card->history, exam, &card->settings, &circumstances);
+    card->forgotten &= !card->storage.unsaved_latch;
+    store_commit(store, card);
+    card->figures = figures_of(exam);
+  }
+  if (cycle->listener->on_exam) {
+    cycle->listener->on_exam(cycle->listener->context, place, exam);
+  }
+}
+
+/* At once, so that nothing that happens later in the cycle can lose it. */
+static void latch(struct store *store, const struct cycle_card *each, const struct result *result) {
+  struct card *card = each->card;
+  store_begin(store, card);
+  latch_add(&card->history.latch,
+            &(struct evidence){clock_wall(), each->exam.plan, .result = *result});
+  card->history.verified = false;
+  card->storage.unsaved_latch = true;
+  card->forgotten = false;
+  store_commit(store, card);
+}
+
+static bool has_link_reading(const struct exam *exam) {
+  bool found = false;
+  for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
+    found |= probe_catalog[probe].bound == BOUND_LINK && exam->results[probe].speed > 0;
+  }
+  return found && exam->attempt == ATTEMPT_PASSED;
+}
+
+/* Link speed is judged only if no card had a job, so a pass with a link reading waits until every
+ * worker has said. Anything else is judged as soon as it is concluded. */
+static void judge_concluded(const struct cycle *cycle) {
+  const struct cycle_card *end = cycle->cards + cycle->host->roster.count;
+  bool undecided = false;
+  for (const struct cycle_card *each = cycle->cards; each < end; each++) {
+    undecided |= each->undecided;
+  }
+  for (struct cycle_card *each = cycle->cards; each < end; each++) {
+    if (each->concluded && !(undecided && has_link_reading(&each->exam))) {
+      judge(cycle, each->place, &each->exam);
+      each->concluded = false;
+    }
+  }
+}
+
+static void on_record(void *context, struct worker *worker, const struct record *record) {
+  const struct cycle *cycle = context;
+  struct cycle_card *each = worker->subject;
+  struct exam *exam = &each->exam;
+  exam_take(exam, record);
+  if (!record) {
+    return;
+  }
+  each->quiet = exam->planned && !exam->plan.busy;
+  if (record->kind == RECORD_PLAN) {
+    each->undecided = false;
+    judge_concluded(cycle);
+  }
+  bool rerun = record->kind == RECORD_RERUN;
+  if ((rerun || record->kind == RECORD_RESULT) && record->result.outcome == OUTCOME_WRONG &&
+      !record->result.drill) {
+    /* A dead SM makes hundreds of variants wrong, and only the first is worth a write. */
+    if (!rerun && exam->run_wrong == 1) {
+      latch(&cycle->host->store, each, &record->result);
+    } else {
+      latch_amend(&each->card->history.latch, &record->result, rerun);
+    }
+  }
+  if (cycle->listener->on_record) {
+    cycle->listener->on_record(cycle->listener->context, each->place, exam, record);
+  }
+}
+
+static void on_end(void *context, struct worker *worker) {
+  const struct cycle *cycle = context;
+  struct cycle_card *each = worker->subject;
+  if (each->exam.rerunning) {
+    /* The wrong result stands, and whatever ended the worker is charged to the same probe. */
+    struct record record = {RECORD_RESULT, .result = each->exam.mismatch};
+    on_record(context, worker, &record);
+    on_record(context, worker, &(struct record){RECORD_START, .start = record.result.probe});
+  }
+  exam_conclude(&each->exam, &worker->request, &worker->end);
+  each->quiet |= each->exam.fault == FAULT_LOST;
+  each->undecided = false;
+  each->concluded = true;
+  judge_concluded(cycle);
+}
+
+static probe_set probes_for(const struct cycle_options *options, const struct card *card) {
+  return options->probes ? options->probes : card->settings.probes;
+}
+
+static void forgo(const struct cycle *cycle, size_t place, enum attempt attempt,
+                  const char *reason) {
+  struct exam exam = {0};
+  exam_forgo(&exam, probes_for(cycle->options, cycle->host->roster.cards[place]), attempt, reason);
+  judge(cycle, place, &exam);
+}
+
+/* Short enough for a notification, and for an operator to type. */
+static uint64_t fresh_seed(void) {
+  uint32_t seed = 0;
+  if (getrandom(&seed, sizeof seed, GRND_NONBLOCK) != sizeof seed) {
+    seed = (uint32_t)(uint64_t)(clock_wall() * 1e6); /* early in boot there is no entropy yet */
+  }
+  return seed;
+}
+
+static struct worker worker_for(const struct cycle_options *options, struct cycle_card *each) {
+  const struct card *card = each->card;
+  const struct settings *settings = &card->settings;
+  /* A sweep or a soak means nothing beside a job. */
+  enum when_busy when_busy = options->task == TASK_EXAM ? settings->when_busy : WHEN_BUSY_SKIP;
+  struct worker worker = {
+      .request =
+          {
+              .task = options->task,
+              .gpu = card->history.gpu,
+              .probes = probes_for(options, card),
+              .elements = options->elements,
+              .seed = options->seeded ? options->seed : fresh_seed(),
+              .buffer = options->buffer ? options->buffer : (uint64_t)settings->buffer,
+              .headroom = (uint64_t)settings->headroom,
+              .when_busy = options->force ? WHEN_BUSY_FULL : when_busy,
+              .light = options->light,
+              .patience = fmin(settings->timeout / 3, 10),
+              .duration = options->duration,
+              .drill = options->drill_hold > 0 && card->history.drill.requested,
+              .drill_sm = card->history.drill.sm,
+          },
+      .timeout = settings->timeout,
+      .subject = each,
+  };
+  TEXT_SET(worker.request.user, "%s", settings->user);
+  TEXT_SET(worker.request.variant, "%s", options->variant ? options->variant : "");
+  return worker;
+}
+
+bool cycle_covers(const struct cycle_options *options, const struct card *card) {
+  bool covered = options->selector_count == 0;
+  for (size_t i = 0; i < options->selector_count; i++) {
+    covered |= selector_matches(&options->selectors[i], &card->history.gpu);
+  }
+  return covered;
+}
+
+/* False if the card gets no worker; it has then had its exam, if it is to have one. */
+static bool needs_worker(const struct cycle *cycle, struct cycle_card *each) {
+  const struct host *host = cycle->host;
+  struct card *card = each->card;
+  bool asleep = is_asleep(host, card);
+  each->quiet = asleep || card->retired;
+  if (!cycle_covers(cycle->options, card)) {
+    return false;
+  }
+  card->settings.enabled |= cycle->options->selector_count > 0;
+  if (card->retired) {
+    forgo(cycle, each->place, ATTEMPT_SKIPPED, "no longer present");
+  } else if (!card->settings.enabled && cycle->options->task != TASK_DESCRIBE) {
+    forgo(cycle, each->place, ATTEMPT_SKIPPED, "disabled in the configuration");
+  } else if (asleep) {
+    forgo(cycle, each->place, ATTEMPT_SKIPPED, "runtime-suspended, and a test would wake it");
+  } else if (host->inventory.status == INVENTORY_NO_DRIVER) {
+    forgo(cycle, each->place, ATTEMPT_ERROR, host->inventory.reason);
+  } else {
+    return true;
+  }
+  return false;
+}
+
+/* Zeroed, or NULL. Mapped, because malloc would keep these large structures between cycles. */
+static struct cycle_card *map_cards(size_t bytes) {
+  void *cards = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return cards == MAP_FAILED ? NULL : cards;
+}
+
+void cycle_examine(struct host *host, const struct cycle_options *options,
+                   const struct cycle_listener *listener) {
+  size_t count = host->roster.count;
+  size_t cards_bytes = (count + 1) * sizeof(struct cycle_card);
+  struct cycle_card *cards = map_cards(cards_bytes);
+  struct worker *workers = calloc(count + 1, sizeof *workers);
+  struct cycle cycle = {host, options, listener, cards};
+  size_t worker_count = 0;
+  for (size_t place = 0; place < count; place++) {
+    if (!cards || !workers) {
+      forgo(&cycle, place, ATTEMPT_ERROR, "out of memory");
+      continue;
+    }
+    cards[place].place = place;
+    cards[place].card = host->roster.cards[place];
+    if (needs_worker(&cycle, &cards[place])) {
+      cards[place].undecided = true;
+      workers[worker_count++] = worker_for(options, &cards[place]);
+    }
+  }
+  supervisor_run(&host->supervisor, workers, worker_count,
+                 &(struct worker_listener){&cycle, on_record, on_end});
+  free(workers);
+  if (cards) {
+    munmap(cards, cards_bytes);
+  }
+}
+
+void cycle_skip(struct host *host, const char *reason, const struct cycle_listener *listener) {
+  struct cycle cycle = {host, &(struct cycle_options){.task = TASK_EXAM}, listener, NULL};
+  for (size_t place = 0; place < host->roster.count; place++) {
+    forgo(&cycle, place, ATTEMPT_SKIPPED, reason);
+  }
+}
+
+bool host_has_nameless_failure(const struct host *host) {
+  bool nameless = host->inventory.status == INVENTORY_CARD_FAILED;
+  for (size_t i = 0; i < host->roster.count; i++) {
+    nameless &= host->roster.cards[i]->listed || !host->roster.cards[i]->history.fault;
+  }
+  return nameless;
+}
+
+void host_free(struct host *host) {
+  supervisor_free(&host->supervisor);
+  inventory_free(&host->inventory);
+  roster_free(&host->roster);
+}

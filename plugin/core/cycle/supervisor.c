@@ -1,0 +1,277 @@
+#include "core/cycle/supervisor.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#include "core/config/text.h"
+#include "core/cycle/process.h"
+#include "protocol/clock.h"
+
+enum { TICK_MS = 50, READ_SIZE = 4096, READS_PER_TURN = 32, EVENTS_PER_TURN = 64 };
+
+/* Seconds from asking to killing, and from killing to giving up. Killing a process in the middle of
+ * a driver call can freeze the GPU, so the worker's own grace runs out first. */
+static const double KILL_AFTER = WORKER_GRACE_MS / 1000.0 + 0.3;
+static const double ABANDON_AFTER = 0.6;
+
+struct straggler {
+  struct straggler *next;
+  char uuid[UUID_SIZE]; /* empty for an inventory */
+  struct process process;
+};
+
+enum phase { PHASE_DONE, PHASE_RUNNING, PHASE_ASKED, PHASE_KILLED };
+
+/* A worker that has been started. */
+struct child {
+  struct worker *worker;
+  struct process process;
+  enum phase phase;
+  double started;
+  double deadline; /* of the phase */
+  char *line;      /* the part of a line read so far */
+  size_t length;
+  bool overlong;
+  bool watched; /* its next output, or its exit, will raise an event */
+};
+
+static void forget_finished_stragglers(struct supervisor *supervisor) {
+  for (struct straggler **link = &supervisor->stragglers; *link;) {
+    struct straggler *straggler = *link;
+    char discarded[READ_SIZE];
+    ssize_t got = straggler->process.output >= 0;
+    for (int turn = 0; got > 0 && turn < READS_PER_TURN; turn++) {
+      got = read(straggler->process.output, discarded, sizeof discarded);
+    }
+    if (got == 0) {
+      process_close_output(&straggler->process);
+    }
+    if (process_is_gone(&straggler->process)) {
+      *link = straggler->next;
+      free(straggler);
+    } else {
+      link = &straggler->next;
+    }
+  }
+}
+
+static bool has_straggler(const struct supervisor *supervisor, const char *uuid) {
+  const struct straggler *straggler = supervisor->stragglers;
+  while (straggler && strcmp(straggler->uuid, uuid) != 0) {
+    straggler = straggler->next;
+  }
+  return straggler != NULL;
+}
+
+static void abandon(struct supervisor *supervisor, struct child *child) {
+  struct straggler *straggler = malloc(sizeof *straggler);
+  if (straggler) {
+    *straggler = (struct straggler){.next = supervisor->stragglers, .process = child->process};
+    TEXT_SET(straggler->uuid, "%s", child->worker->request.gpu.uuid);
+    supervisor->stragglers = straggler;
+    child->process.output = child->process.handle = -1;
+  }
+}
+
+static bool start(struct supervisor *supervisor, struct child *child, struct worker *worker) {
+  if (has_straggler(supervisor, worker->request.gpu.uuid)) {
+    worker->end.ending = ENDING_BLOCKED;
+    return false;
+  }
+  char *argument = request_format(&worker->request);
+  worker->end.start_error = argument ? process_start(&child->process, supervisor->program, argument,
+                                                     supervisor->inherited_lock)
+                                     : ENOMEM;
+  free(argument);
+  if (worker->end.start_error) {
+    worker->end.ending = ENDING_UNSTARTED;
+    return false;
+  }
+  worker->end.ending = ENDING_EXITED;
+  child->worker = worker;
+  child->phase = PHASE_RUNNING;
+  child->started = clock_steady();
+  child->deadline = child->started + worker->timeout;
+  return true;
+}
+
+static void end_line(struct child *child, const struct worker_listener *listener) {
+  struct record record;
+  bool parsed =
+      !child->overlong && child->line && record_parse(child->line, child->length, &record);
+  child->length = 0;
+  child->overlong = false;
+  enum task task = child->worker->request.task;
+  if (parsed && child->phase == PHASE_RUNNING && (task == TASK_SWEEP || task == TASK_SOAK)) {
+    child->deadline = clock_steady() + child->worker->timeout;
+  }
+  listener->on_record(listener->context, child->worker, parsed ? &record : NULL);
+}
+
+static void take_bytes(struct child *child, const char *bytes, size_t count,
+                       const struct worker_listener *listener) {
+  while (count > 0) {
+    const char *newline = memchr(bytes, '\n', count);
+    size_t part = newline ? (size_t)(newline - bytes) + 1 : count;
+    size_t length = child->length + part;
+    char *line = length <= RECORD_LINE_LIMIT ? realloc(child->line, length) : NULL;
+    if (line) {
+      memcpy(line + child->length, bytes, part);
+      child->line = line;
+      child->length = newline ? length - 1 : length;
+    } else {
+      child->overlong = true;
+    }
+    if (newline) {
+      end_line(child, listener);
+    }
+    bytes += part;
+    count -= part;
+  }
+}
+
+/* Bounded, so that a worker that floods its pipe cannot starve the others or their deadlines. */
+static void drain(struct child *child, const struct worker_listener *listener) {
+  for (int turn = 0; child->process.output >= 0 && turn < READS_PER_TURN; turn++) {
+    char bytes[READ_SIZE];
+    ssize_t got = read(child->process.output, bytes, sizeof bytes);
+    if (got < 0) {
+      return;
+    }
+    if (got == 0) {
+      process_close_output(&child->process);
+    }
+    take_bytes(child, bytes, (size_t)got, listener);
+  }
+}
+
+static void report_end(const struct worker_listener *listener, struct worker *worker,
+                       const char *program) {
+  worker->end.timeout = worker->timeout;
+  worker->end.program = program;
+  if (listener->on_end) {
+    listener->on_end(listener->context, worker);
+  }
+}
+
+static void ask_to_stop(struct child *child, enum ending why) {
+  process_ask_to_stop(&child->process);
+  child->worker->end.ending = why;
+  child->phase = PHASE_ASKED;
+  child->deadline = clock_steady() + KILL_AFTER;
+}
+
+/* Moves a worker along; true if that ended it. Records are read before the deadline is judged,
+ * so a caller that was held up never turns a finished task into a timeout. */
+static bool attend(struct supervisor *supervisor, struct child *child,
+                   const struct worker_listener *listener) {
+  drain(child, listener);
+  if (!process_is_gone(&child->process)) {
+    if (clock_steady() < child->deadline) {
+      return false;
+    }
+    if (child->phase == PHASE_RUNNING) {
+      ask_to_stop(child, ENDING_TIMED_OUT);
+      return false;
+    }
+    if (child->phase == PHASE_ASKED) {
+      process_kill(&child->process);
+      child->phase = PHASE_KILLED;
+      child->deadline = clock_steady() + ABANDON_AFTER;
+      return false;
+    }
+    abandon(supervisor, child);
+  }
+  process_release(&child->process);
+  free(child->line);
+  child->phase = PHASE_DONE;
+  child->worker->end.seconds = clock_steady() - child->started;
+  report_end(listener, child->worker, supervisor->program);
+  return true;
+}
+
+/* For one event only: a child that another plugin forked may keep a closed pipe in the set, where
+ * its hang-up would be reported for ever. */
+static void await_event(int events, struct child *child) {
+  int descriptor = child->process.output >= 0 ? child->process.output : child->process.handle;
+  struct epoll_event event = {EPOLLIN | EPOLLONESHOT, {.ptr = child}};
+  child->watched = epoll_ctl(events, EPOLL_CTL_MOD, descriptor, &event) == 0 ||
+                   epoll_ctl(events, EPOLL_CTL_ADD, descriptor, &event) == 0;
+}
+
+/* True if that ended it. */
+static bool serve(struct supervisor *supervisor, int events, struct child *child,
+                  const struct worker_listener *listener) {
+  if (child->phase == PHASE_DONE) {
+    return false;
+  }
+  bool ended = attend(supervisor, child, listener);
+  if (!ended) {
+    await_event(events, child);
+  }
+  return ended;
+}
+
+/* All workers are looked over once a tick and not once a record, so the cost stays linear. */
+static void watch(struct supervisor *supervisor, int events, struct child *children, size_t count,
+                  const struct worker_listener *listener) {
+  double next_tick = 0;
+  for (size_t running = count; running > 0;) {
+    double now = clock_steady();
+    if (now >= next_tick) {
+      next_tick = now + TICK_MS / 1000.0;
+      bool stop = supervisor->should_stop(supervisor->context);
+      for (struct child *child = children; child < children + count; child++) {
+        if (stop && child->phase == PHASE_RUNNING) {
+          ask_to_stop(child, ENDING_STOPPED);
+        }
+        if (!child->watched || now >= child->deadline) {
+          running -= serve(supervisor, events, child, listener);
+        }
+      }
+    }
+    struct epoll_event ready[EVENTS_PER_TURN];
+    int ready_count = running ? epoll_wait(events, ready, EVENTS_PER_TURN, TICK_MS) : 0;
+    for (int i = 0; i < ready_count; i++) {
+      running -= serve(supervisor, events, ready[i].data.ptr, listener);
+    }
+  }
+}
+
+void supervisor_run(struct supervisor *supervisor, struct worker *workers, size_t count,
+                    const struct worker_listener *listener) {
+  forget_finished_stragglers(supervisor);
+  struct child *children = calloc(count + 1, sizeof *children);
+  int events = children ? epoll_create1(EPOLL_CLOEXEC) : -1;
+  int error = errno;
+  size_t started = 0;
+  for (struct worker *worker = workers; worker < workers + count; worker++) {
+    if (supervisor->should_stop(supervisor->context)) {
+      worker->end.ending = ENDING_STOPPED;
+    } else if (events < 0) {
+      worker->end.ending = ENDING_UNSTARTED;
+      worker->end.start_error = error;
+    } else if (start(supervisor, &children[started], worker)) {
+      started++;
+      continue;
+    }
+    report_end(listener, worker, supervisor->program);
+  }
+  if (events >= 0) {
+    watch(supervisor, events, children, started, listener);
+    close(events);
+  }
+  free(children);
+}
+
+void supervisor_free(struct supervisor *supervisor) {
+  while (supervisor->stragglers) {
+    struct straggler *straggler = supervisor->stragglers;
+    supervisor->stragglers = straggler->next;
+    process_release(&straggler->process);
+    free(straggler);
+  }
+}

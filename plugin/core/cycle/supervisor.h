@@ -1,0 +1,43 @@
+/* Runs workers side by side, each under its own deadline, and hands on their records.
+ *
+ * A worker past its deadline is asked to stop, then killed. One that survives even that, stuck in
+ * the kernel, is remembered as a straggler, and no other is started for its GPU until it is gone.
+ */
+#ifndef CORE_CYCLE_SUPERVISOR_H
+#define CORE_CYCLE_SUPERVISOR_H
+
+#include "core/health/exam.h"
+
+struct worker {
+  struct request request;
+  double timeout;        /* for the whole task; in a sweep or a soak, from one record to the next */
+  void *subject;         /* the caller's */
+  struct worker_end end; /* set when it ends */
+};
+
+struct worker_listener {
+  void *context;
+  /* `record` is NULL for a line that is no record. */
+  void (*on_record)(void *context, struct worker *worker, const struct record *record);
+  void (*on_end)(void *context, struct worker *job); /* optional */
+};
+
+struct straggler;
+
+struct supervisor {
+  const char *program;
+  int inherited_lock; /* a descriptor that each worker holds until it exits, or -1 */
+  /* Asked several times a second while workers run. */
+  bool (*should_stop)(void *context);
+  void *context;
+  struct straggler *stragglers;
+};
+
+/* Returns when on_end has been called once for every worker: at most two seconds after the last
+ * deadline, or after should_stop said so. */
+void supervisor_run(struct supervisor *supervisor, struct worker *workers, size_t count,
+                    const struct worker_listener *listener);
+
+void supervisor_free(struct supervisor *supervisor);
+
+#endif

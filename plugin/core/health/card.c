@@ -1,0 +1,24 @@
+#include "core/health/card.h"
+
+struct figures figures_of(const struct exam *exam) {
+  struct figures figures = {.busy = exam->plan.busy};
+  if (exam->fault) {
+    return figures;
+  }
+  struct sm_set seen;
+  figures.seconds = exam->seconds;
+  figures.coverage = exam_coverage(exam, &seen);
+  figures.has_coverage = figures.coverage >= 0;
+  figures.properties = exam->properties;
+  for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
+    const struct result *result = &exam->results[probe];
+    if (exam->completed[probe] && result->outcome == OUTCOME_PASS) {
+      figures.probes[probe] =
+          (struct probe_figures){result->seconds, result->bytes_per_second,
+                                 result->operations_per_second, result->peak_bytes_per_second};
+    } else if (exam->completed[probe]) {
+      figures.probes[probe].seconds = result->seconds;
+    }
+  }
+  return figures;
+}

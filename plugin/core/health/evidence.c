@@ -1,0 +1,123 @@
+#include "core/health/evidence.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "core/config/text.h"
+
+enum { SMS_NAMED = 4 };
+
+void evidence_amend(struct result *wrong, const struct result *rerun) {
+  if (wrong->outcome == OUTCOME_WRONG && wrong->probe == rerun->probe &&
+      wrong->drill == rerun->drill && wrong->seed == rerun->seed &&
+      wrong->elements == rerun->elements && strcmp(wrong->variant, rerun->variant) == 0 &&
+      wrong->rerun_failed) {
+    wrong->rerun_failed = rerun->rerun_failed;
+    wrong->repeatable = rerun->repeatable;
+    wrong->question = rerun->question;
+    wrong->lane = rerun->lane.known ? rerun->lane : wrong->lane;
+  }
+}
+
+void describe_sms(char *buffer, size_t size, const struct sm_set *set) {
+  unsigned count = sm_set_count(set);
+  unsigned named = 0;
+  text_add(buffer, size, count == 1 ? "SM" : "SMs");
+  for (unsigned sm = 0; sm < SM_ID_LIMIT && named < SMS_NAMED; sm++) {
+    if (sm_set_has(set, sm)) {
+      text_add(buffer, size, "%s %u", named++ ? "," : "", sm);
+    }
+  }
+  if (count > named) {
+    text_add(buffer, size, " and %u more", count - named);
+  }
+}
+
+void evidence_mismatch(char *buffer, size_t size, const struct result *result) {
+  text_add(buffer, size, "%s wrong", probe_catalog[result->probe].name);
+  if (sm_set_count(&result->bad_sms)) {
+    text_add(buffer, size, " on ");
+    describe_sms(buffer, size, &result->bad_sms);
+  }
+  /* A question says more than a digest, and there is no room for both. */
+  const struct question *question = &result->question;
+  bool asked = question->operands[0];
+  text_add(buffer, size, ": ");
+  if (asked) {
+    text_add(buffer, size,
+             "%.24s of %.56s: ", result->instruction[0] ? result->instruction : "result",
+             question->operands);
+  }
+  text_add(buffer, size, "expected %s, got %s, seed %" PRIu64,
+           asked ? question->expected : result->expected, asked ? question->got : result->got,
+           result->seed);
+  if (result->lane.known) {
+    text_add(buffer, size, ", lane %u of scheduler %u", result->lane.id, result->lane.scheduler);
+  }
+  if (result->variant[0] && strcmp(result->variant, probe_catalog[result->probe].name) != 0) {
+    text_add(buffer, size, ", variant %s", result->variant);
+  }
+  if (result->instruction[0] && !asked) {
+    text_add(buffer, size, ", instruction %s", result->instruction);
+  }
+}
+
+void evidence_brief(char *buffer, size_t size, const struct result *result) {
+  evidence_mismatch(buffer, size, result);
+  const char *nature = result->repeatable ? "repeatable" : "transient";
+  text_add(buffer, size, ", %s", result->rerun_failed ? "rerun failed" : nature);
+}
+
+void evidence_detail(char *buffer, size_t size, const struct result *result) {
+  if (result->question.operands[0]) {
+    text_add(buffer, size, "question %s %s, digest %s for %s, ", result->instruction,
+             result->question.operands, result->got, result->expected);
+  }
+  if (result->case_name[0]) {
+    text_add(buffer, size, "case %s, ", result->case_name);
+  }
+  text_add(buffer, size, "differing bits 0x%" PRIx64, result->differing_bits);
+  if (result->has_offset) {
+    text_add(buffer, size, " at byte %" PRIu64, result->offset);
+  }
+  if (result->temperature > 0) {
+    text_add(buffer, size, ", %.0f C", result->temperature);
+  }
+  if (result->sm_clock > 0) {
+    text_add(buffer, size, ", SM clock %.0f MHz", result->sm_clock / 1e6);
+  }
+  if (result->memory_clock > 0) {
+    text_add(buffer, size, ", memory clock %.0f MHz", result->memory_clock / 1e6);
+  }
+}
+
+static void add_quoted(char *buffer, size_t size, const char *word) {
+  if (!word[strspn(word, "abcdefghijklmnopqrstuvwxyz0123456789._:")]) {
+    text_add(buffer, size, "%s", word);
+    return;
+  }
+  text_add(buffer, size, "'");
+  for (; *word; word++) {
+    text_add(buffer, size, *word == '\'' ? "'\\%c'" : "%c", *word);
+  }
+  text_add(buffer, size, "'");
+}
+
+void evidence_replay(char *buffer, size_t size, const char *uuid, const struct plan *plan,
+                     const struct result *result) {
+  text_add(buffer, size, "gpu-selftest run --gpu %s --probe %s --seed %" PRIu64, uuid,
+           probe_catalog[result->probe].name, result->seed);
+  if (result->on_request) {
+    text_add(buffer, size, " --variant ");
+    add_quoted(buffer, size, result->variant);
+  }
+  if (result->sized) {
+    text_add(buffer, size, " --elements %" PRIu64, result->elements);
+  }
+  if (plan->buffer) {
+    text_add(buffer, size, " --buffer %" PRIu64, plan->buffer);
+  }
+  if (plan->light) {
+    text_add(buffer, size, " --light");
+  }
+}

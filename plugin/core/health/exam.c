@@ -1,0 +1,308 @@
+#include "core/health/exam.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/config/quantity.h"
+#include "core/config/text.h"
+#include "core/health/evidence.h"
+
+static bool ran(enum outcome outcome) {
+  return outcome == OUTCOME_PASS || outcome == OUTCOME_WRONG;
+}
+
+/* Of a probe's variants, the one with the highest rank speaks for the run. */
+static const int ranks[OUTCOME_COUNT] = {
+    [OUTCOME_UNSUPPORTED] = 0, [OUTCOME_SKIPPED] = 1, [OUTCOME_PASS] = 2,
+    [OUTCOME_TIMEOUT] = 3,     [OUTCOME_ERROR] = 3,   [OUTCOME_WRONG] = 4,
+};
+
+static bool has_rate(const struct result *result) {
+  return result->bytes_per_second > 0 || result->operations_per_second > 0;
+}
+
+static void add_variant(struct exam *exam, const struct result *variant) {
+  struct result *run = &exam->run;
+  const struct result before = *run;
+  if (ranks[variant->outcome] > ranks[run->outcome] ||
+      (variant->outcome == OUTCOME_PASS && run->outcome == OUTCOME_PASS && !has_rate(run) &&
+       has_rate(variant))) {
+    *run = *variant;
+  }
+  run->more = variant->more;
+  run->seconds = before.seconds + variant->seconds;
+  run->bad_sms = before.bad_sms;
+  run->slow_sms = before.slow_sms;
+  run->seen_sms = before.seen_sms;
+  sm_set_unite(&run->bad_sms, &variant->bad_sms);
+  sm_set_unite(&run->slow_sms, &variant->slow_sms);
+  if (ran(variant->outcome)) {
+    (exam->run_saw_sms ? sm_set_intersect : sm_set_unite)(&run->seen_sms, &variant->seen_sms);
+    exam->run_saw_sms = true;
+  }
+  exam->run_wrong += variant->outcome == OUTCOME_WRONG;
+}
+
+/* A run that was cut short counts only for what went wrong in it. */
+static void end_run(struct exam *exam) {
+  struct result *run = &exam->run;
+  bool cut_short = run->more;
+  run->more = false;
+  if (cut_short && ranks[run->outcome] <= ranks[OUTCOME_PASS]) {
+    return;
+  }
+  /* In a soak, a later pass must not hide an earlier wrong result or error. */
+  enum outcome kept = exam->results[run->probe].outcome;
+  if (kept != OUTCOME_WRONG && (kept != OUTCOME_ERROR || run->outcome == OUTCOME_WRONG)) {
+    exam->results[run->probe] = *run;
+  }
+  exam->reported |= PROBE_BIT(run->probe);
+  exam->completed[run->probe] += ran(run->outcome);
+  exam->wrong[run->probe] += run->outcome == OUTCOME_WRONG;
+}
+
+static void take_reading(struct exam *exam, const struct result *result) {
+  const char *variant = result->variant[0] ? result->variant : probe_catalog[result->probe].name;
+  size_t at = 0;
+  while (at < exam->reading_count && (exam->readings[at].probe != result->probe ||
+                                      strcmp(exam->readings[at].variant, variant) != 0)) {
+    at++;
+  }
+  if (at == TIMED_VARIANTS_MAX) {
+    exam->readings_overflowed = true;
+    return;
+  }
+  exam->reading_count += at == exam->reading_count;
+  exam->readings[at] = (struct reading){
+      .probe = result->probe,
+      .revision = result->revision,
+      .elements = result->elements,
+      .speed = result->speed,
+      .peak = result->peak_bytes_per_second,
+      .slow_sms = result->slow_sms,
+  };
+  TEXT_SET(exam->readings[at].variant, "%s", variant);
+}
+
+static void take_result(struct exam *exam, const struct result *result) {
+  exam->running &= result->more;
+  exam->rerunning = false;
+  if (result->drill) {
+    if (!exam->drilled || ranks[result->outcome] > ranks[exam->drill.outcome]) {
+      exam->drill = *result;
+    }
+    exam->drilled = true;
+    return;
+  }
+  if (exam->run.more && exam->run.probe != result->probe) {
+    end_run(exam);
+  }
+  if (!exam->run.more) {
+    exam->run = *result;
+    exam->run.seconds = 0;
+    exam->run_wrong = 0;
+    exam->run_saw_sms = false;
+  }
+  add_variant(exam, result);
+  if (result->outcome == OUTCOME_PASS && result->speed > 0) {
+    take_reading(exam, result);
+  }
+  if (!result->more) {
+    end_run(exam);
+  }
+}
+
+static void take_rerun(struct exam *exam, const struct result *rerun) {
+  exam->running = false;
+  evidence_amend(&exam->drill, rerun);
+  evidence_amend(&exam->run, rerun);
+  evidence_amend(&exam->results[rerun->probe], rerun);
+}
+
+void exam_take(struct exam *exam, const struct record *record) {
+  if (!record) {
+    exam->garbled = true;
+    return;
+  }
+  exam->answered = true;
+  bool busy = exam->plan.busy;
+  switch (record->kind) {
+  case RECORD_PROPERTIES:
+    for (enum property which = 0; which < PROPERTY_COUNT; which++) {
+      if (record->properties.known[which]) {
+        property_set(&exam->properties, which, record->properties.value[which]);
+      }
+    }
+    break;
+  case RECORD_PLAN:
+    exam->planned = true;
+    exam->plan = record->plan;
+    exam->plan.busy |= busy;
+    break;
+  case RECORD_START:
+    exam->running = true;
+    exam->running_probe = record->start;
+    break;
+  case RECORD_MISMATCH:
+    exam->rerunning = true;
+    exam->mismatch = record->mismatch;
+    break;
+  case RECORD_RESULT:
+    take_result(exam, &record->result);
+    break;
+  case RECORD_RERUN:
+    take_rerun(exam, &record->rerun);
+    break;
+  case RECORD_PROBLEM:
+    if (!exam->has_problem || record->problem.kind > exam->problem.kind) {
+      exam->problem = record->problem;
+    }
+    exam->has_problem = true;
+    exam->plan.busy |= record->problem.busy;
+    break;
+  case RECORD_PROGRESS:
+    exam->progress = record->progress;
+    break;
+  case RECORD_END:
+    exam->finished = !record->stopped;
+    exam->stopped = record->stopped;
+    break;
+  default:
+    exam->garbled = true;
+  }
+}
+
+static enum fault fault_in_problem(const struct problem *problem, const struct gpu_identity *gpu) {
+  switch (problem->kind) {
+  case PROBLEM_FAULT:
+    return FAULT_DEVICE;
+  case PROBLEM_LOST:
+    return FAULT_LOST;
+  case PROBLEM_ABSENT: /* MIG instances come and go */
+    return gpu->parent_uuid[0] ? FAULT_NONE : FAULT_LOST;
+  default:
+    return FAULT_NONE;
+  }
+}
+
+static void find_fault(struct exam *exam, const struct request *request,
+                       const struct worker_end *end) {
+  char where[CASE_SIZE] = "outside any probe";
+  if (exam->running) {
+    TEXT_SET(where, "in %s", probe_catalog[exam->running_probe].name);
+  }
+  exam->fault = exam->has_problem ? fault_in_problem(&exam->problem, &request->gpu) : FAULT_NONE;
+  if (exam->fault) {
+    TEXT_SET(exam->reason, "%s: %s", exam->fault == FAULT_LOST ? "lost" : "device fault",
+             exam->problem.text);
+  } else if (end->ending == ENDING_BLOCKED) {
+    exam->fault = FAULT_HUNG;
+    TEXT_SET(exam->reason, "hung: its last worker is stuck in the driver and cannot be killed");
+  } else if (end->ending == ENDING_TIMED_OUT && !exam->finished) {
+    exam->fault = FAULT_HUNG;
+    TEXT_SET(exam->reason, "hung %s: no answer within %s", where,
+             quantity_spell(QUANTITY_DURATION, end->timeout).text);
+  } else if (end->ending == ENDING_EXITED && exam->answered && !exam->finished && !exam->stopped) {
+    exam->fault = FAULT_CRASHED;
+    TEXT_SET(exam->reason, "worker crashed %s", where);
+  }
+}
+
+static enum attempt because(struct exam *exam, enum attempt attempt, const char *reason) {
+  TEXT_SET(exam->reason, "%s", reason);
+  return attempt;
+}
+
+static enum attempt weigh_results(struct exam *exam, probe_set expected) {
+  bool passed = false;
+  const char *excuse = "no probe ran";
+  for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
+    const struct result *result = &exam->results[probe];
+    bool reported = exam->reported & PROBE_BIT(probe);
+    if (reported ? result->outcome == OUTCOME_ERROR : (expected & PROBE_BIT(probe)) != 0) {
+      TEXT_SET(exam->reason, "%s: %s", probe_catalog[probe].name,
+               reported ? result->text : "the worker sent no result");
+      return ATTEMPT_ERROR;
+    }
+    passed |= exam->completed[probe] > 0;
+    excuse = result->text[0] ? result->text : excuse;
+  }
+  return passed ? ATTEMPT_PASSED : because(exam, ATTEMPT_SKIPPED, excuse);
+}
+
+/* The probes for which the worker must send a result. */
+static probe_set probes_owed(const struct request *request) {
+  return request->task == TASK_EXAM && !request->variant[0] ? request->probes : 0;
+}
+
+static enum attempt find_attempt(struct exam *exam, const struct request *request,
+                                 const struct worker_end *end) {
+  if (end->ending == ENDING_UNSTARTED) {
+    TEXT_SET(exam->reason, "cannot start %s: %s", end->program, strerror(end->start_error));
+    return ATTEMPT_ERROR;
+  }
+  if (!exam->finished && (exam->stopped || end->ending == ENDING_STOPPED)) {
+    return because(exam, ATTEMPT_NONE, "stopped before the end");
+  }
+  if (exam->has_problem) {
+    bool on_purpose = exam->problem.kind == PROBLEM_SKIP || exam->problem.kind == PROBLEM_ABSENT;
+    return because(exam, on_purpose ? ATTEMPT_SKIPPED : ATTEMPT_ERROR, exam->problem.text);
+  }
+  if (exam->garbled || !exam->answered) {
+    TEXT_SET(exam->reason, "%s %s", end->program,
+             exam->garbled ? "sent a line that is no record; is it of another version?"
+                           : "exited without an answer");
+    return ATTEMPT_ERROR;
+  }
+  if (exam->readings_overflowed) {
+    return because(exam, ATTEMPT_ERROR, "the worker timed more variants than TIMED_VARIANTS_MAX");
+  }
+  exam->ran_through = exam->reported && !(probes_owed(request) & ~exam->reported);
+  return weigh_results(exam, probes_owed(request));
+}
+
+static void fill_in(struct exam *exam, probe_set probes, enum outcome outcome, const char *text) {
+  for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
+    if (probes & ~exam->reported & PROBE_BIT(probe)) {
+      exam->results[probe] = (struct result){.probe = probe, .outcome = outcome};
+      TEXT_SET(exam->results[probe].text, "%s", text);
+    }
+  }
+  exam->reported |= probes;
+}
+
+void exam_conclude(struct exam *exam, const struct request *request, const struct worker_end *end) {
+  if (exam->run.more) {
+    end_run(exam);
+  }
+  exam->seconds = end->seconds;
+  find_fault(exam, request, end);
+  exam->attempt = exam->fault ? ATTEMPT_FAILED : find_attempt(exam, request, end);
+  if (exam->running && (exam->fault || exam->attempt == ATTEMPT_ERROR)) {
+    fill_in(exam, PROBE_BIT(exam->running_probe),
+            exam->fault == FAULT_HUNG ? OUTCOME_TIMEOUT : OUTCOME_ERROR, exam->reason);
+  }
+  fill_in(exam, probes_owed(request), OUTCOME_SKIPPED,
+          exam->attempt == ATTEMPT_SKIPPED ? exam->reason : "not reached");
+  for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
+    exam->attempt = exam->wrong[probe] ? ATTEMPT_FAILED : exam->attempt;
+  }
+}
+
+void exam_forgo(struct exam *exam, probe_set probes, enum attempt attempt, const char *reason) {
+  exam->attempt = because(exam, attempt, reason);
+  fill_in(exam, probes, OUTCOME_SKIPPED, reason);
+}
+
+double exam_coverage(const struct exam *exam, struct sm_set *seen) {
+  bool any = false;
+  memset(seen, 0, sizeof *seen);
+  for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
+    if (probe_catalog[probe].group == GROUP_SM && exam->completed[probe]) {
+      (any ? sm_set_intersect : sm_set_unite)(seen, &exam->results[probe].seen_sms);
+      any = true;
+    }
+  }
+  double sms = exam->properties.value[PROPERTY_SMS];
+  return any && sms > 0 ? fmin(100, 100 * sm_set_count(seen) / sms) : -1;
+}

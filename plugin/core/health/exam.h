@@ -1,0 +1,106 @@
+/* What one worker's records add up to. Pure. */
+#ifndef CORE_HEALTH_EXAM_H
+#define CORE_HEALTH_EXAM_H
+
+#include "protocol/record.h"
+#include "protocol/request.h"
+
+_Static_assert(PROBE_COUNT < 8 * sizeof(probe_set), "probe_set has no bit for each probe");
+
+/* Each has baselines in every card's history. An exam with more of them ends in an error. */
+enum { TIMED_VARIANTS_MAX = 2 * PROBE_COUNT };
+
+enum ending {
+  ENDING_EXITED,    /* by itself; whether it had finished, its records tell */
+  ENDING_TIMED_OUT, /* its deadline passed */
+  ENDING_STOPPED,   /* the caller wanted to stop */
+  ENDING_UNSTARTED, /* it could not be started */
+  ENDING_BLOCKED,   /* a straggler is in its way */
+};
+
+struct worker_end {
+  enum ending ending;
+  int start_error; /* the errno of ENDING_UNSTARTED */
+  double seconds;
+  double timeout; /* these two are for messages */
+  const char *program;
+};
+
+/* How an exam went, leaving aside wrong results and faults. */
+enum attempt {
+  ATTEMPT_NONE,    /* none was made, or it was stopped */
+  ATTEMPT_PASSED,  /* it ran to its end, and everything that ran was right */
+  ATTEMPT_FAILED,  /* a wrong result or a fault */
+  ATTEMPT_SKIPPED, /* the card was left alone on purpose */
+  ATTEMPT_ERROR,   /* the host or its driver prevented it; no fault of the card */
+  ATTEMPT_COUNT,
+};
+
+enum fault { FAULT_NONE, FAULT_HUNG, FAULT_CRASHED, FAULT_DEVICE, FAULT_LOST, FAULT_COUNT };
+
+/* What a timed variant measured when it passed. */
+struct reading {
+  enum probe_id probe;
+  char variant[VARIANT_SIZE];
+  unsigned revision;
+  uint64_t elements;
+  double speed;
+  double peak; /* in bytes a second, or 0 */
+  struct sm_set slow_sms;
+};
+
+/* Starts zeroed. */
+struct exam {
+  struct properties properties;
+  bool planned;
+  struct plan plan; /* `busy` if the card was so at any moment */
+  bool has_problem;
+  struct problem problem; /* the gravest */
+  struct progress progress;
+
+  /* The latest run of each probe with its variants added up, except that a wrong one stays. */
+  probe_set reported;
+  struct result results[PROBE_COUNT];
+  uint64_t completed[PROBE_COUNT]; /* runs that passed or were wrong */
+  uint64_t wrong[PROBE_COUNT];
+  struct reading readings[TIMED_VARIANTS_MAX]; /* the latest of each variant */
+  size_t reading_count;
+  bool readings_overflowed;
+  bool drilled;
+  struct result drill;
+
+  struct result run;  /* the variants so far of the latest run; `more` while it goes on */
+  unsigned run_wrong; /* how many of them were wrong */
+  bool run_saw_sms;
+
+  bool answered; /* the worker sent something */
+  bool garbled;
+  bool running;
+  enum probe_id running_probe;
+  bool rerunning; /* the worker has found `mismatch`, and has yet to send it as a result */
+  struct result mismatch;
+  bool finished;
+  bool stopped;
+
+  /* Set by exam_conclude. */
+  enum attempt attempt;
+  enum fault fault;
+  bool ran_through;       /* the card did all that it was asked, whatever the outcomes */
+  char reason[TEXT_SIZE]; /* for the fault, the skip or the error */
+  double seconds;
+};
+
+/* `record` is NULL for a line that was no record. */
+void exam_take(struct exam *exam, const struct record *record);
+
+/* Also gives each probe that an exam asked for and did not get a result that says why. */
+void exam_conclude(struct exam *exam, const struct request *request, const struct worker_end *end);
+
+/* Concludes an exam for which no worker is started. */
+void exam_forgo(struct exam *exam, probe_set probes, enum attempt attempt, const char *reason);
+
+/* The SMs that reported in every probe of group sm that completed, as a percentage of all. Negative
+ * if there was no such probe. */
+double exam_coverage(const struct exam *exam, struct sm_set *seen);
+
+#endif

@@ -1,0 +1,135 @@
+#include "core/health/history.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/config/text.h"
+
+size_t latch_count(const struct latch *latch) {
+  size_t count = 0;
+  while (count < EVIDENCE_MAX && latch->evidence[count].time > 0) {
+    count++;
+  }
+  return count;
+}
+
+/* EVIDENCE_MAX if this result adds too little to be kept. */
+static size_t slot_for(const struct latch *latch, const struct result *result) {
+  size_t count = latch_count(latch);
+  size_t vaguest = EVIDENCE_MAX;
+  for (size_t i = 0; i < count; i++) {
+    const struct result *kept = &latch->evidence[i].result;
+    if (kept->probe == result->probe) {
+      return EVIDENCE_MAX;
+    }
+    vaguest = i > 0 && sm_set_count(&kept->bad_sms) == 0 ? i : vaguest;
+  }
+  return count == EVIDENCE_MAX && sm_set_count(&result->bad_sms) ? vaguest : count;
+}
+
+void latch_add(struct latch *latch, const struct evidence *evidence) {
+  size_t slot = slot_for(latch, &evidence->result);
+  if (slot < EVIDENCE_MAX) {
+    /* What follows the slot moves up, to keep the order of arrival. */
+    for (; slot + 1 < latch_count(latch); slot++) {
+      latch->evidence[slot] = latch->evidence[slot + 1];
+    }
+    latch->evidence[slot] = *evidence;
+  }
+  sm_set_unite(&latch->bad_sms, &evidence->result.bad_sms);
+  latch->wrong_results++;
+  latch->latest = fmax(latch->latest, evidence->time);
+}
+
+void latch_amend(struct latch *latch, const struct result *result, bool rerun) {
+  sm_set_unite(&latch->bad_sms, &result->bad_sms);
+  for (size_t i = 0; i < latch_count(latch); i++) {
+    struct result *kept = &latch->evidence[i].result;
+    if (rerun) {
+      evidence_amend(kept, result);
+    } else if (kept->probe == result->probe && kept->seed == result->seed) {
+      sm_set_unite(&kept->bad_sms, &result->bad_sms);
+    }
+  }
+}
+
+static void take_probes(struct history *history, const struct exam *exam, bool replay) {
+  for (enum probe_id id = 0; id < PROBE_COUNT; id++) {
+    struct probe_history *probe = &history->probes[id];
+    if (exam->completed[id]) {
+      probe->runs += exam->completed[id];
+      probe->errors += exam->wrong[id];
+      probe->bad = exam->wrong[id] > 0 || (replay && probe->bad);
+    }
+  }
+}
+
+static void take_link(struct history *history, const struct properties *properties) {
+  double width = properties->value[PROPERTY_PCIE_WIDTH];
+  double most = properties->value[PROPERTY_PCIE_WIDTH_MAX];
+  if (width >= 1 && most >= 1) {
+    history->link_width = (unsigned)fmin(width, UINT16_MAX);
+    history->link_width_max = (unsigned)fmin(most, UINT16_MAX);
+  }
+}
+
+static void take_drill(struct drill *drill, const struct result *result, double until) {
+  drill->requested = false;
+  if (result->outcome == OUTCOME_WRONG) {
+    drill->until = until;
+    drill->text[0] = '\0';
+    evidence_brief(drill->text, sizeof drill->text, result);
+  }
+}
+
+void history_take(struct history *history, const struct exam *exam, const struct settings *settings,
+                  const struct circumstances *circumstances) {
+  take_probes(history, exam, circumstances->replay);
+  /* Only a finished worker has said whether a job arrived meanwhile. */
+  if (exam->finished && circumstances->judge_speed) {
+    speeds_take(&history->speeds, exam, settings, circumstances->speed);
+  }
+  take_link(history, &exam->properties);
+  if (exam->drilled) {
+    take_drill(&history->drill, &exam->drill, circumstances->now + circumstances->drill_hold);
+  }
+  if (exam->attempt == ATTEMPT_NONE || (circumstances->replay && exam->attempt != ATTEMPT_FAILED)) {
+    return;
+  }
+  history->attempt = exam->attempt;
+  TEXT_SET(history->attempt_reason, "%s", exam->reason);
+  if (exam->attempt == ATTEMPT_PASSED) {
+    history->verified = true;
+    history->last_pass = circumstances->now;
+  } else if (exam->attempt == ATTEMPT_FAILED) {
+    history->verified = false;
+  }
+
+  bool worked = exam->ran_through && exam->attempt != ATTEMPT_SKIPPED && !circumstances->partial &&
+                !circumstances->replay;
+  bool found = history->fault == FAULT_LOST && exam->planned && exam->finished;
+  if (exam->fault || worked || found) {
+    history->fault = exam->fault;
+    TEXT_SET(history->fault_reason, "%s", exam->fault ? exam->reason : "");
+  }
+}
+
+void history_clear(struct history *history, double now) {
+  memset(&history->latch, 0, sizeof history->latch);
+  history->drill = (struct drill){0};
+  history->fault = FAULT_NONE;
+  history->fault_reason[0] = history->damage[0] = '\0';
+  history->watched_since = now;
+  history->announced_conditions = 0;
+  for (struct probe_history *probe = history->probes; probe < history->probes + PROBE_COUNT;
+       probe++) {
+    probe->bad = false;
+  }
+  for (size_t i = 0; i < TIMED_VARIANTS_MAX; i++) {
+    history->speeds.variants[i].low_readings = history->speeds.variants[i].slow_sm_readings = 0;
+  }
+}
+
+void history_forget_baselines(struct history *history) {
+  memset(&history->speeds, 0, sizeof history->speeds);
+}

@@ -1,0 +1,85 @@
+/* What is remembered of one GPU, and how exams and operators change it. Pure; times are on the wall
+ * clock. All of it is stored (state.h). */
+#ifndef CORE_HEALTH_HISTORY_H
+#define CORE_HEALTH_HISTORY_H
+
+#include "core/health/evidence.h"
+#include "core/health/speed.h"
+
+enum { EVIDENCE_MAX = 8 };
+
+enum health { HEALTH_UNKNOWN, HEALTH_OK, HEALTH_DEGRADED, HEALTH_FAILED, HEALTH_COUNT };
+
+struct probe_history {
+  uint64_t runs;
+  uint64_t errors;
+  bool bad; /* its last completed run was wrong */
+};
+
+/* Wrong results since the last `clear`. Holds the first of each probe while there is room, and then
+ * makes room for those that name an SM. The very first always stays. */
+struct latch {
+  struct evidence evidence[EVIDENCE_MAX]; /* those in use come first */
+  struct sm_set bad_sms;
+  uint64_t wrong_results;
+  double latest;
+};
+
+struct drill {
+  bool requested;
+  unsigned sm;
+  double until;         /* a caught flip counts as a failure up to this time */
+  char text[TEXT_SIZE]; /* what the checker reported */
+};
+
+struct history {
+  struct gpu_identity gpu;
+  double watched_since; /* first seen or last cleared */
+  double last_pass;
+  bool verified; /* it has passed since it last failed */
+
+  enum attempt attempt; /* the latest */
+  char attempt_reason[TEXT_SIZE];
+  enum fault fault; /* lasts until the card passes again */
+  char fault_reason[TEXT_SIZE];
+  unsigned link_width; /* under load */
+  unsigned link_width_max;
+  char damage[TEXT_SIZE]; /* why earlier state could not be read; empty if it could */
+
+  struct probe_history probes[PROBE_COUNT];
+  struct speeds speeds;
+  struct latch latch;
+  struct drill drill;
+
+  /* What the plugin's notifications have said so far, so that a restart repeats none. */
+  enum health announced_health;
+  unsigned announced_conditions;
+};
+
+size_t latch_count(const struct latch *latch);
+
+/* Takes the first wrong variant in a run of a probe. */
+void latch_add(struct latch *latch, const struct evidence *evidence);
+
+/* Takes a later wrong variant of the same run, or the second run of the first. */
+void latch_amend(struct latch *latch, const struct result *result, bool rerun);
+
+struct circumstances {
+  double now;
+  bool judge_speed; /* not in a sweep, a soak or a replay */
+  struct speed_context speed;
+  bool partial;      /* only some of the configured probes were asked for, so a fault stays */
+  bool replay;       /* only one variant or size was, so a pass vouches for nothing */
+  double drill_hold; /* seconds */
+};
+
+/* Takes a concluded exam. Its wrong results were latched as they arrived. */
+void history_take(struct history *history, const struct exam *exam, const struct settings *settings,
+                  const struct circumstances *circumstances);
+
+/* Releases every failure. Counters and baselines stay, and only a pass makes the card healthy. */
+void history_clear(struct history *history, double now);
+
+void history_forget_baselines(struct history *history);
+
+#endif

@@ -1,0 +1,24 @@
+/* The cards that this host is known to have. Pure. */
+#ifndef CORE_HEALTH_ROSTER_H
+#define CORE_HEALTH_ROSTER_H
+
+#include "core/health/card.h"
+
+/* Owns its cards, which stay where they are in memory while they are on it. */
+struct roster {
+  const struct config *config;
+  struct card **cards;
+  size_t count;
+};
+
+/* The card with this UUID, which is added if it is new. NULL when memory runs out. */
+struct card *roster_card(struct roster *roster, const char *uuid, double now);
+
+/* Drops forgotten cards, and puts the rest in nvidia-smi's order. */
+void roster_tidy(struct roster *roster);
+
+size_t roster_count_matches(const struct roster *roster, const struct selector *selector);
+
+void roster_free(struct roster *roster);
+
+#endif

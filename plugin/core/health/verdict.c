@@ -1,0 +1,173 @@
+#include "core/health/verdict.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/config/text.h"
+
+const char *const health_names[HEALTH_COUNT] = {
+    [HEALTH_UNKNOWN] = "unknown",
+    [HEALTH_OK] = "ok",
+    [HEALTH_DEGRADED] = "degraded",
+    [HEALTH_FAILED] = "failed",
+};
+
+static const unsigned FAILING = CONDITION_BIT(CONDITION_DAMAGED) - 1;
+
+static const unsigned fault_conditions[FAULT_COUNT] = {
+    [FAULT_HUNG] = CONDITION_BIT(CONDITION_HUNG),
+    [FAULT_CRASHED] = CONDITION_BIT(CONDITION_CRASHED),
+    [FAULT_DEVICE] = CONDITION_BIT(CONDITION_DEVICE_FAULT),
+    [FAULT_LOST] = CONDITION_BIT(CONDITION_LOST),
+};
+
+static const struct speed_history *find_slow(const struct card *card) {
+  return speeds_find_slow(&card->history.speeds, card->settings.probes, &card->settings);
+}
+
+/* A card that passed its latest exam is not stale merely because cycles are far apart, and none is
+ * before this process has had a try at it. A failed card's silence is explained already. */
+static bool is_stale(const struct card *card, double now) {
+  const struct history *history = &card->history;
+  double limit = card->settings.stale_after;
+  if (history->attempt == ATTEMPT_PASSED) {
+    limit = fmax(limit, 2 * (card->settings.interval + card->settings.timeout));
+  }
+  return history->attempt != ATTEMPT_NONE && !history->fault && !latch_count(&history->latch) &&
+         now - fmax(history->last_pass, history->watched_since) > limit;
+}
+
+static unsigned when(bool holds, enum condition condition) {
+  return holds ? CONDITION_BIT(condition) : 0;
+}
+
+struct verdict verdict_of(const struct card *card, double now) {
+  const struct history *history = &card->history;
+  bool watched = card->settings.enabled && !card->retired;
+  unsigned conditions = when(latch_count(&history->latch), CONDITION_LATCHED) |
+                        when(history->damage[0], CONDITION_DAMAGED);
+  if (watched) {
+    conditions |=
+        fault_conditions[history->fault] | when(now < history->drill.until, CONDITION_DRILL) |
+        when(find_slow(card) != NULL, CONDITION_SLOW) |
+        when(history->link_width < history->link_width_max && !card->settings.narrow_link_ok,
+             CONDITION_NARROWED) |
+        when(is_stale(card, now), CONDITION_STALE);
+  }
+  if (conditions) {
+    return (struct verdict){conditions & FAILING ? HEALTH_FAILED : HEALTH_DEGRADED, conditions};
+  }
+  bool vouched = history->attempt == ATTEMPT_PASSED || history->attempt == ATTEMPT_SKIPPED;
+  return (struct verdict){watched && history->verified && vouched ? HEALTH_OK : HEALTH_UNKNOWN, 0};
+}
+
+/* The evidence that names an SM says most. */
+static void describe_latch(char *buffer, size_t size, const struct latch *latch) {
+  size_t count = latch_count(latch);
+  size_t best = 0;
+  while (best < count && sm_set_count(&latch->evidence[best].result.bad_sms) == 0) {
+    best++;
+  }
+  evidence_brief(buffer, size, &latch->evidence[best < count ? best : 0].result);
+}
+
+static void describe_slowness(char *buffer, size_t size, const struct card *card) {
+  const struct speed_history *speed = find_slow(card);
+  const char *probe = probe_catalog[speed->probe].name;
+  text_add(buffer, size, "%s slow", probe);
+  if (speed->slow_sm_readings >= card->settings.slow_cycles) {
+    text_add(buffer, size, " on ");
+    describe_sms(buffer, size, &speed->slow_sms);
+    text_add(buffer, size, " in %u readings in a row", speed->slow_sm_readings);
+  } else {
+    text_add(buffer, size, " in %u readings in a row, now at %.0f%% of %s", speed->low_readings,
+             100 * speed->share, speed->under_floor ? "the peak" : "its baseline");
+  }
+  if (strcmp(speed->variant, probe) != 0) {
+    text_add(buffer, size, ", variant %s", speed->variant);
+  }
+}
+
+static void describe_staleness(char *buffer, size_t size, const struct card *card) {
+  text_add(buffer, size, "stale: no verified pass for over %s",
+           quantity_spell(QUANTITY_DURATION, card->settings.stale_after).text);
+  if (card->history.attempt_reason[0]) {
+    text_add(buffer, size, " (%s)", card->history.attempt_reason);
+  }
+}
+
+void condition_describe(char *buffer, size_t size, const struct card *card,
+                        enum condition condition) {
+  const struct history *history = &card->history;
+  switch (condition) {
+  case CONDITION_LATCHED:
+    describe_latch(buffer, size, &history->latch);
+    if (!card->storage.unsaved_latch) {
+      text_add(buffer, size, "; latched until `gpu-selftest clear`");
+    }
+    break;
+  case CONDITION_DRILL:
+    text_add(buffer, size, "DRILL, not a real fault: %s", history->drill.text);
+    break;
+  case CONDITION_DAMAGED:
+    text_add(buffer, size, "its stored state was damaged and may have held a failure: %s",
+             history->damage);
+    break;
+  case CONDITION_SLOW:
+    describe_slowness(buffer, size, card);
+    break;
+  case CONDITION_NARROWED:
+    text_add(buffer, size, "PCIe link narrowed to x%u of x%u", history->link_width,
+             history->link_width_max);
+    break;
+  case CONDITION_STALE:
+    describe_staleness(buffer, size, card);
+    break;
+  default:
+    text_add(buffer, size, "%s", history->fault_reason);
+  }
+}
+
+void verdict_describe(char *buffer, size_t size, const struct card *card, struct verdict verdict) {
+  const char *separator = "";
+  for (enum condition condition = 0; condition < CONDITION_COUNT; condition++) {
+    if (verdict.conditions & CONDITION_BIT(condition)) {
+      text_add(buffer, size, "%s", separator);
+      condition_describe(buffer, size, card, condition);
+      separator = "; ";
+    }
+  }
+  enum attempt attempt = card->history.attempt;
+  if (!verdict.conditions && (attempt == ATTEMPT_SKIPPED || attempt == ATTEMPT_ERROR)) {
+    text_add(buffer, size, "%s: %s", attempt == ATTEMPT_SKIPPED ? "skipped" : "not tested",
+             card->history.attempt_reason);
+  } else if (verdict.health == HEALTH_UNKNOWN) {
+    text_add(buffer, size, "not verified yet");
+  }
+}
+
+struct announcement announcement_of(const struct card *card, struct verdict verdict) {
+  const struct history *history = &card->history;
+  unsigned causes = verdict.conditions & (verdict.health == HEALTH_FAILED ? FAILING : ~0U);
+  struct announcement announcement = {.announced = {verdict.health, causes}};
+  if (verdict.health == HEALTH_UNKNOWN) {
+    /* Not knowing is no news: staleness raises it if it lasts. */
+    announcement.announced =
+        (struct verdict){history->announced_health, history->announced_conditions};
+    return announcement;
+  }
+
+  unsigned fresh = causes & ~history->announced_conditions;
+  bool first_pass = verdict.health == HEALTH_OK && history->announced_health == HEALTH_UNKNOWN;
+  announcement.due = fresh || (verdict.health != history->announced_health && !first_pass);
+  char *message = announcement.message;
+  text_set(message, TEXT_SIZE, "%s (GPU %d): ", history->gpu.uuid, history->gpu.index);
+  if (causes) {
+    condition_describe(message, TEXT_SIZE, card, __builtin_ctz(fresh ? fresh : causes));
+  } else if (history->announced_conditions == CONDITION_BIT(CONDITION_DRILL)) {
+    text_add(message, TEXT_SIZE, "DRILL over; the card is healthy");
+  } else {
+    text_add(message, TEXT_SIZE, "recovered; it passed its exam");
+  }
+  return announcement;
+}

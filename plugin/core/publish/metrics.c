@@ -1,0 +1,281 @@
+#include "core/publish/metrics.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+#include "core/config/text.h"
+#include "core/health/verdict.h"
+
+struct subject {
+  const struct card *card;
+  struct verdict verdict;
+  const struct figures *figures; /* empty once the card is stale */
+};
+
+/* A metric's value, or NAN to leave it out. `which` is the row's, or else the probe in hand. */
+typedef double metric_reader(const struct subject *subject, unsigned which);
+
+static double positive(double value) {
+  return value > 0 ? value : NAN;
+}
+
+#define READER(name)                                                                               \
+  static double name(const struct subject *subject, unsigned which __attribute__((unused)))
+
+READER(health) {
+  enum health level = subject->verdict.health;
+  return level == HEALTH_UNKNOWN ? NAN : (double)(level - HEALTH_OK);
+}
+
+READER(condition) {
+  return (subject->verdict.conditions & CONDITION_BIT(which)) != 0;
+}
+
+READER(any_wrong) {
+  bool wrong = latch_count(&subject->card->history.latch) > 0;
+  for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
+    wrong |= subject->card->history.probes[probe].bad;
+  }
+  return wrong;
+}
+
+READER(busy) {
+  return subject->figures->busy;
+}
+
+READER(skipped) {
+  enum attempt attempt = subject->card->history.attempt;
+  return attempt == ATTEMPT_SKIPPED || attempt == ATTEMPT_ERROR;
+}
+
+READER(last_pass) {
+  return positive(subject->card->history.last_pass);
+}
+
+READER(bad_sms) {
+  return sm_set_count(&subject->card->history.latch.bad_sms);
+}
+
+READER(coverage) {
+  return subject->figures->has_coverage ? subject->figures->coverage : NAN;
+}
+
+READER(cycle_seconds) {
+  return positive(subject->figures->seconds);
+}
+
+READER(property) {
+  const struct properties *properties = &subject->figures->properties;
+  return properties->known[which] ? properties->value[which] : NAN;
+}
+
+READER(probe_bad) {
+  return subject->card->history.probes[which].bad;
+}
+
+READER(probe_slow) {
+  if (probe_catalog[which].bound == BOUND_NONE) {
+    return NAN;
+  }
+  const struct card *card = subject->card;
+  return speeds_find_slow(&card->history.speeds, PROBE_BIT(which), &card->settings) != NULL;
+}
+
+READER(probe_errors) {
+  return (double)subject->card->history.probes[which].errors;
+}
+
+READER(probe_runs) {
+  return (double)subject->card->history.probes[which].runs;
+}
+
+READER(probe_seconds) {
+  return positive(subject->figures->probes[which].seconds);
+}
+
+READER(probe_bytes) {
+  return positive(subject->figures->probes[which].bytes_per_second);
+}
+
+READER(probe_operations) {
+  return positive(subject->figures->probes[which].operations_per_second);
+}
+
+/* The stock type ends at 100.1, and rrdtool drops what lies beyond. */
+READER(probe_share) {
+  const struct probe_figures *figures = &subject->figures->probes[which];
+  if (figures->bytes_per_second <= 0 || figures->peak_bytes_per_second <= 0) {
+    return NAN;
+  }
+  return fmin(100, 100 * figures->bytes_per_second / figures->peak_bytes_per_second);
+}
+
+enum detail { FULL_ONLY, IN_SUMMARY };
+
+struct metric {
+  const char *type;
+  const char *instance; /* for a probe's metric, what follows the probe's name */
+  metric_reader *read;
+  unsigned which;
+  enum detail detail;
+};
+
+static const struct metric card_metrics[] = {
+    {"health", "overall", health, 0, IN_SUMMARY},
+    {"bool", "wrong", any_wrong, 0, IN_SUMMARY},
+    {"bool", "latched", condition, CONDITION_LATCHED, IN_SUMMARY},
+    {"bool", "lost", condition, CONDITION_LOST, IN_SUMMARY},
+    {"bool", "hung", condition, CONDITION_HUNG, IN_SUMMARY},
+    {"bool", "crashed", condition, CONDITION_CRASHED, IN_SUMMARY},
+    {"bool", "device_fault", condition, CONDITION_DEVICE_FAULT, IN_SUMMARY},
+    {"bool", "drill", condition, CONDITION_DRILL, IN_SUMMARY},
+    {"bool", "state_damaged", condition, CONDITION_DAMAGED, IN_SUMMARY},
+    {"bool", "slow", condition, CONDITION_SLOW, IN_SUMMARY},
+    {"bool", "link_narrowed", condition, CONDITION_NARROWED, IN_SUMMARY},
+    {"bool", "stale", condition, CONDITION_STALE, IN_SUMMARY},
+    {"bool", "busy", busy, 0, IN_SUMMARY},
+    {"bool", "skipped", skipped, 0, IN_SUMMARY},
+    {"timestamp", "last_pass", last_pass, 0, IN_SUMMARY},
+    {"count", "bad_sms", bad_sms, 0, IN_SUMMARY},
+    {"percent", "sm_coverage", coverage, 0, IN_SUMMARY},
+    {"duration", "cycle", cycle_seconds, 0, IN_SUMMARY},
+
+    {"count", "sms", property, PROPERTY_SMS, FULL_ONLY},
+    {"gauge", "compute_major", property, PROPERTY_COMPUTE_MAJOR, FULL_ONLY},
+    {"gauge", "compute_minor", property, PROPERTY_COMPUTE_MINOR, FULL_ONLY},
+    {"bytes", "memory_total", property, PROPERTY_MEMORY_TOTAL, FULL_ONLY},
+    {"bytes", "memory_free", property, PROPERTY_MEMORY_FREE, FULL_ONLY},
+    {"bytes", "l2_size", property, PROPERTY_L2_SIZE, FULL_ONLY},
+    {"count", "bus_width_bits", property, PROPERTY_BUS_WIDTH, FULL_ONLY},
+    {"gauge", "peak-bytes_per_second", property, PROPERTY_PEAK, FULL_ONLY},
+    {"frequency", "sm_clock", property, PROPERTY_SM_CLOCK, FULL_ONLY},
+    {"frequency", "sm_clock_max", property, PROPERTY_SM_CLOCK_MAX, FULL_ONLY},
+    {"frequency", "memory_clock", property, PROPERTY_MEMORY_CLOCK, FULL_ONLY},
+    {"frequency", "memory_clock_max", property, PROPERTY_MEMORY_CLOCK_MAX, FULL_ONLY},
+    {"gauge", "pcie_generation", property, PROPERTY_PCIE_GENERATION, FULL_ONLY},
+    {"gauge", "pcie_generation_max", property, PROPERTY_PCIE_GENERATION_MAX, FULL_ONLY},
+    {"count", "pcie_width", property, PROPERTY_PCIE_WIDTH, FULL_ONLY},
+    {"count", "pcie_width_max", property, PROPERTY_PCIE_WIDTH_MAX, FULL_ONLY},
+    {"bool", "ecc_enabled", property, PROPERTY_ECC_ENABLED, FULL_ONLY},
+    {"count", "ecc_corrected", property, PROPERTY_ECC_CORRECTED, FULL_ONLY},
+    {"count", "ecc_uncorrected", property, PROPERTY_ECC_UNCORRECTED, FULL_ONLY},
+    {"count", "rows_remapped_corrected", property, PROPERTY_ROWS_REMAPPED_CORRECTED, FULL_ONLY},
+    {"count", "rows_remapped_uncorrected", property, PROPERTY_ROWS_REMAPPED_UNCORRECTED, FULL_ONLY},
+    {"bool", "remap_pending", property, PROPERTY_REMAP_PENDING, FULL_ONLY},
+    {"bool", "remap_failed", property, PROPERTY_REMAP_FAILED, FULL_ONLY},
+    {"temperature", "gpu", property, PROPERTY_TEMPERATURE, FULL_ONLY},
+    {"power", "draw", property, PROPERTY_POWER, FULL_ONLY},
+    {"power", "limit", property, PROPERTY_POWER_LIMIT, FULL_ONLY},
+    {"power", "limit_default", property, PROPERTY_POWER_LIMIT_DEFAULT, FULL_ONLY},
+    {"bool", "throttle_setting", property, PROPERTY_THROTTLE_SETTING, FULL_ONLY},
+    {"bool", "throttle_power", property, PROPERTY_THROTTLE_POWER, FULL_ONLY},
+    {"bool", "throttle_thermal", property, PROPERTY_THROTTLE_THERMAL, FULL_ONLY},
+    {"bool", "throttle_hardware", property, PROPERTY_THROTTLE_HARDWARE, FULL_ONLY},
+    {0},
+};
+
+/* A summary has these for mem_read alone. */
+static const struct metric probe_metrics[] = {
+    {"bool", "-bad", probe_bad, 0, FULL_ONLY},
+    {"bool", "-slow", probe_slow, 0, FULL_ONLY},
+    {"errors", "", probe_errors, 0, FULL_ONLY},
+    {"invocations", "", probe_runs, 0, FULL_ONLY},
+    {"duration", "", probe_seconds, 0, FULL_ONLY},
+    {"gauge", "-bytes_per_second", probe_bytes, 0, IN_SUMMARY},
+    {"operations_per_second", "", probe_operations, 0, FULL_ONLY},
+    {"percent", "-of_peak", probe_share, 0, IN_SUMMARY},
+    {0},
+};
+
+static void emit(const struct sample_sink *sink, struct sample sample, const char *head,
+                 const char *tail) {
+  if (isfinite(sample.value)) {
+    TEXT_SET(sample.instance, "%s%s", head, tail);
+    sink->take(sink->context, &sample);
+  }
+}
+
+/* The driver's text becomes a file name, a Graphite path and a Prometheus label. */
+static void emit_info(const struct sample_sink *sink, const char *uuid, const char *key,
+                      const char *value) {
+  char plain[NAME_SIZE];
+  TEXT_SET(plain, "%s", value);
+  for (char *byte = plain; *byte; byte++) {
+    if ((unsigned char)*byte > 0x7f || !(isalnum(*byte) || strchr(" .:+-()", *byte))) {
+      *byte = '_';
+    }
+  }
+  emit(sink, (struct sample){uuid, "gauge", .value = plain[0] ? 1 : NAN}, key, plain);
+}
+
+static void emit_identity(const struct sample_sink *sink, const struct gpu_identity *gpu,
+                          bool full) {
+  char index[VALUE_SIZE];
+  TEXT_SET(index, "%d", gpu->index);
+  emit_info(sink, gpu->uuid, "info-name=", gpu->name);
+  emit_info(sink, gpu->uuid, "info-index=", gpu->pci[0] ? index : "");
+  emit_info(sink, gpu->uuid, "info-pci=", gpu->pci);
+  if (full) {
+    emit_info(sink, gpu->uuid, "info-driver=", gpu->driver);
+    emit_info(sink, gpu->uuid, "info-vbios=", gpu->vbios);
+  }
+}
+
+void metrics_of_card(const struct card *card, double now, const struct sample_sink *sink) {
+  static const struct figures withdrawn;
+  const char *uuid = card->history.gpu.uuid;
+  bool full = card->settings.metrics == METRICS_FULL;
+  struct subject subject = {card, verdict_of(card, now), &card->figures};
+  /* Should cycles stop altogether, the last pass's figures must not be served for ever. */
+  if (subject.verdict.conditions & CONDITION_BIT(CONDITION_STALE) &&
+      card->history.attempt == ATTEMPT_PASSED) {
+    subject.figures = &withdrawn;
+  }
+
+  for (const struct metric *metric = card_metrics; metric->type; metric++) {
+    if (full || metric->detail == IN_SUMMARY) {
+      emit(sink,
+           (struct sample){uuid, metric->type, .value = metric->read(&subject, metric->which)},
+           metric->instance, "");
+    }
+  }
+  for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
+    const struct probe_history *history = &card->history.probes[probe];
+    if (!history->runs || !(history->bad || card->settings.probes & PROBE_BIT(probe))) {
+      continue;
+    }
+    for (const struct metric *metric = probe_metrics; metric->type; metric++) {
+      if (full || (metric->detail == IN_SUMMARY && probe == PROBE_mem_read)) {
+        bool counts = metric->read == probe_errors || metric->read == probe_runs;
+        emit(sink,
+             (struct sample){uuid, metric->type, .is_counter = counts,
+                             .value = metric->read(&subject, probe)},
+             probe_catalog[probe].name, metric->instance);
+      }
+    }
+  }
+  emit_identity(sink, &card->history.gpu, full);
+}
+
+void metrics_of_host(const struct host_facts *facts, const struct sample_sink *sink) {
+  const struct {
+    const char *type;
+    const char *instance;
+    bool known;
+    size_t value;
+  } rows[] = {
+      {"count", "gpus", facts->counted, facts->gpus},
+      {"bool", "driver_missing", facts->counted, facts->driver_missing},
+      {"bool", "inventory_failed", facts->counted, facts->inventory_failed},
+      {"bool", "lost", facts->counted, facts->card_failed},
+      {"bool", "paused", true, facts->paused},
+      {"bool", "state_unwritable", true, facts->state_unwritable},
+  };
+  for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+    if (rows[i].known) {
+      emit(sink, (struct sample){"host", rows[i].type, .value = (double)rows[i].value},
+           rows[i].instance, "");
+    }
+  }
+}

@@ -1,0 +1,35 @@
+/* The one table of metrics, and the samples that it gives for a card and for the host. Pure. */
+#ifndef CORE_PUBLISH_METRICS_H
+#define CORE_PUBLISH_METRICS_H
+
+#include "core/health/card.h"
+
+enum { INSTANCE_SIZE = 128 };
+
+struct sample {
+  const char *subject; /* a UUID, or "host" */
+  const char *type;    /* one of collectd's stock types */
+  char instance[INSTANCE_SIZE];
+  bool is_counter;
+  double value; /* never NaN */
+};
+
+struct sample_sink {
+  void *context;
+  void (*take)(void *context, const struct sample *sample);
+};
+
+struct host_facts {
+  bool counted; /* an inventory has been taken */
+  size_t gpus;
+  bool driver_missing;
+  bool inventory_failed;
+  bool card_failed; /* one that the driver cannot name */
+  bool paused;
+  bool state_unwritable;
+};
+
+void metrics_of_card(const struct card *card, double now, const struct sample_sink *sink);
+void metrics_of_host(const struct host_facts *facts, const struct sample_sink *sink);
+
+#endif

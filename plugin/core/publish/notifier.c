@@ -1,0 +1,132 @@
+#include "core/publish/notifier.h"
+
+#include "core/health/verdict.h"
+
+/* The logfile and syslog plugins write notifications too, but only some hosts load them for it. */
+static void log_and_notify(const struct notifier *notifier, enum health level, const char *subject,
+                           const char *message) {
+  notifier->outlet.log(level, message);
+  notifier->outlet.notify(level, subject, message);
+}
+
+void notify_verdict(struct notifier *notifier, struct host *host, struct card *card, double now) {
+  struct history *history = &card->history;
+  struct verdict verdict = verdict_of(card, now);
+  struct announcement announcement = announcement_of(card, verdict);
+  if (announcement.due) {
+    log_and_notify(notifier, verdict.health, history->gpu.uuid, announcement.message);
+  }
+  /* Stored after it is sent: a crash in between repeats a notification rather than losing one. */
+  if (announcement.announced.health != history->announced_health ||
+      announcement.announced.conditions != history->announced_conditions) {
+    store_begin(&host->store, card);
+    history->announced_health = announcement.announced.health;
+    history->announced_conditions =
+        announcement.announced.conditions & verdict_of(card, now).conditions;
+    store_commit(&host->store, card);
+  }
+}
+
+void notify_forgotten(const struct notifier *notifier, const struct card *card) {
+  if (card->history.announced_health > HEALTH_OK) {
+    char message[TEXT_SIZE];
+    TEXT_SET(message, "%s: forgotten; it is no longer expected on this host",
+             card->history.gpu.uuid);
+    log_and_notify(notifier, HEALTH_OK, card->history.gpu.uuid, message);
+  }
+}
+
+void notify_record(const struct notifier *notifier, const struct card *card,
+                   const struct exam *exam, const struct record *record) {
+  bool rerun = record->kind == RECORD_RERUN;
+  if (!rerun && record->kind != RECORD_RESULT) {
+    return;
+  }
+  const struct gpu_identity *gpu = &card->history.gpu;
+  const struct result *result = record->result.drill ? &exam->drill : &record->result;
+  bool first = result->drill ? !record->result.more : exam->run_wrong == 1;
+  char message[MESSAGE_SIZE];
+  TEXT_SET(message, "%s (GPU %d): %s", gpu->uuid, gpu->index, result->drill ? "DRILL: " : "");
+  if (result->outcome == OUTCOME_WRONG && (rerun || first)) {
+    TEXT_ADD(message, "%s", rerun ? "after a second run: " : "");
+    (rerun ? evidence_brief : evidence_mismatch)(message, sizeof message, result);
+    TEXT_ADD(message, "; ");
+    evidence_detail(message, sizeof message, result);
+    if (!result->drill && !rerun) {
+      TEXT_ADD(message, "; replay: ");
+      evidence_replay(message, sizeof message, gpu->uuid, &exam->plan, result);
+    }
+    notifier->outlet.log(HEALTH_FAILED, message);
+  } else if (result->drill && first) {
+    TEXT_ADD(message, "no alarm was raised: %s",
+             result->outcome == OUTCOME_PASS ? "the flipped bit went unseen" : result->text);
+    log_and_notify(notifier, HEALTH_DEGRADED, gpu->uuid, message);
+  }
+}
+
+void notify_attempt(const struct notifier *notifier, const struct card *card, enum attempt before) {
+  const struct history *history = &card->history;
+  if (history->attempt == before || history->attempt == ATTEMPT_FAILED) {
+    return;
+  }
+  char message[MESSAGE_SIZE];
+  TEXT_SET(message, "%s (GPU %d): ", history->gpu.uuid, history->gpu.index);
+  if (history->attempt == ATTEMPT_PASSED) {
+    TEXT_ADD(message, "passed");
+  } else {
+    TEXT_ADD(message, "not tested: %s", history->attempt_reason);
+  }
+  notifier->outlet.log(history->attempt == ATTEMPT_ERROR ? HEALTH_DEGRADED : HEALTH_OK, message);
+}
+
+static void warn_of_unmatched(struct notifier *notifier, const struct host *host) {
+  for (size_t i = 0; i < host->config->override_count; i++) {
+    const struct selector *match = &host->config->overrides[i].match;
+    bool unmatched = roster_count_matches(&host->roster, match) == 0;
+    if (unmatched && !notifier->unmatched[i]) {
+      char message[MESSAGE_SIZE];
+      TEXT_SET(message, "match \"%s\" finds no GPU on this host", match->text);
+      notifier->outlet.log(HEALTH_DEGRADED, message);
+    }
+    notifier->unmatched[i] = unmatched;
+  }
+}
+
+void notify_inventory(struct notifier *notifier, const struct host *host,
+                      const struct host_facts *facts) {
+  enum inventory_status status = host->inventory.status;
+  if (status == INVENTORY_COMPLETE) {
+    warn_of_unmatched(notifier, host);
+  }
+  /* A known card that failed has had its own notification. */
+  if (status == INVENTORY_NOT_TAKEN || status == notifier->inventory ||
+      (status == INVENTORY_CARD_FAILED && !facts->card_failed)) {
+    return;
+  }
+  char message[MESSAGE_SIZE];
+  if (status != INVENTORY_COMPLETE) {
+    TEXT_SET(message, "cannot list %s: %s", facts->card_failed ? "a failed GPU" : "the GPUs",
+             host->inventory.reason);
+    log_and_notify(notifier, facts->card_failed ? HEALTH_FAILED : HEALTH_DEGRADED, "host", message);
+  } else if (notifier->inventory != INVENTORY_NOT_TAKEN) {
+    TEXT_SET(message, "the driver answers, and lists %zu GPUs", host->inventory.count);
+    log_and_notify(notifier, HEALTH_OK, "host", message);
+  }
+  notifier->inventory = status;
+}
+
+void notify_host(struct notifier *notifier, const struct host *host,
+                 const struct host_facts *facts) {
+  if (facts->paused != notifier->facts.paused) {
+    notifier->outlet.log(HEALTH_OK, facts->paused ? "paused" : "resumed");
+  }
+  if (facts->state_unwritable != notifier->facts.state_unwritable) {
+    char message[MESSAGE_SIZE] = "state is being saved again";
+    if (facts->state_unwritable) {
+      TEXT_SET(message, "%s; testing goes on, but a restart would forget failures",
+               host->store.problem);
+    }
+    notifier->outlet.log(facts->state_unwritable ? HEALTH_DEGRADED : HEALTH_OK, message);
+  }
+  notifier->facts = *facts;
+}

@@ -1,0 +1,43 @@
+/* What the plugin says, in its log and in notifications: each thing once, when it changes. */
+#ifndef CORE_PUBLISH_NOTIFIER_H
+#define CORE_PUBLISH_NOTIFIER_H
+
+#include "core/cycle/cycle.h"
+#include "core/publish/metrics.h"
+
+/* Both are called with no lock held. `subject` is a UUID, or "host". */
+struct outlet {
+  void (*log)(enum health level, const char *message);
+  void (*notify)(enum health level, const char *subject, const char *message);
+};
+
+/* Starts zeroed, with its outlet set. */
+struct notifier {
+  struct outlet outlet;
+  enum inventory_status inventory; /* as last announced */
+  struct host_facts facts;         /* as last logged */
+  bool unmatched[OVERRIDES_MAX];
+};
+
+/* Notifies of a change in the card's verdict, and stores that it did. */
+void notify_verdict(struct notifier *notifier, struct host *host, struct card *card, double now);
+
+/* Withdraws the alarm of a card that is about to be dropped. */
+void notify_forgotten(const struct notifier *notifier, const struct card *card);
+
+/* Logs the evidence of the first wrong variant in a run, and warns of a drill that found none. */
+void notify_record(const struct notifier *notifier, const struct card *card,
+                   const struct exam *exam, const struct record *record);
+
+/* Logs that a card is no longer tested, or is again. `before` is its previous attempt. */
+void notify_attempt(const struct notifier *notifier, const struct card *card, enum attempt before);
+
+/* After a cycle: notifies of the driver's problems, and warns of overrides that match no GPU. */
+void notify_inventory(struct notifier *notifier, const struct host *host,
+                      const struct host_facts *facts);
+
+/* Tells of pauses, and of state that cannot be saved. */
+void notify_host(struct notifier *notifier, const struct host *host,
+                 const struct host_facts *facts);
+
+#endif

@@ -1,0 +1,21 @@
+/* Whole files: bounded reads, atomic replacement and advisory locks. Failures leave errno set. */
+#ifndef CORE_STATE_FILE_H
+#define CORE_STATE_FILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* The contents and a NUL, for the caller to free. Fails with EFBIG past `limit` bytes. */
+char *file_read(const char *path, size_t limit, size_t *length);
+
+/* After a crash or a power cut the file has either its old contents or these. */
+bool file_replace(const char *directory, const char *name, const char *contents);
+
+/* Makes the directory and its parents, unless they are there. */
+bool directory_make(const char *path);
+
+/* A descriptor that holds flock's `operation`, or -1 after `patience` seconds. Only the directory's
+ * owner and root can open the lock, so no other user can hold it against them. */
+int file_lock(const char *directory, const char *name, int operation, double patience);
+
+#endif

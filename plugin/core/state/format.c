@@ -1,0 +1,177 @@
+#include "core/state/format.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/config/text.h"
+#include "core/health/verdict.h"
+#include "core/state/migration.h"
+#include "protocol/fields.h"
+
+static const char *const attempt_names[ATTEMPT_COUNT] = {
+    [ATTEMPT_NONE] = "none",       [ATTEMPT_PASSED] = "passed", [ATTEMPT_FAILED] = "failed",
+    [ATTEMPT_SKIPPED] = "skipped", [ATTEMPT_ERROR] = "error",
+};
+
+static const char *const fault_names[FAULT_COUNT] = {
+    [FAULT_NONE] = "none",     [FAULT_HUNG] = "hung", [FAULT_CRASHED] = "crashed",
+    [FAULT_DEVICE] = "device", [FAULT_LOST] = "lost",
+};
+
+static const struct field baseline_fields[] = {
+    FIELD(struct baseline, elements, uint64),
+    FIELD(struct baseline, speed, double),
+    FIELD(struct baseline, lowest, double),
+    FIELD(struct baseline, readings, unsigned),
+    {0},
+};
+
+static const struct field speed_fields[] = {
+    FIELD(struct speed_history, probe, probe),
+    FIELD(struct speed_history, variant, text),
+    FIELD(struct speed_history, revision, unsigned),
+    FIELD_WITH(struct speed_history, baselines, list, baseline_fields, BASELINE_SIZES),
+    FIELD(struct speed_history, low_readings, unsigned),
+    FIELD(struct speed_history, low_elements, uint64),
+    FIELD(struct speed_history, share, double),
+    FIELD(struct speed_history, under_floor, flag),
+    FIELD(struct speed_history, slow_sms, sms),
+    FIELD(struct speed_history, slow_sm_readings, unsigned),
+    {0},
+};
+
+static const struct field speeds_fields[] = {
+    FIELD_WITH(struct speeds, variants, list, speed_fields, TIMED_VARIANTS_MAX),
+    {0},
+};
+
+static const struct field probe_fields[] = {
+    FIELD(struct probe_history, runs, uint64),
+    FIELD(struct probe_history, errors, uint64),
+    FIELD(struct probe_history, bad, flag),
+    {0},
+};
+
+/* By name, so that a release may add or reorder probes. */
+#define PROBE_FIELD(probe, ...)                                                                    \
+  {#probe,                                                                                         \
+   &field_object,                                                                                  \
+   PROBE_##probe * sizeof(struct probe_history),                                                   \
+   sizeof(struct probe_history),                                                                   \
+   probe_fields,                                                                                   \
+   0},
+static const struct field probes_fields[] = {PROBE_TABLE(PROBE_FIELD){0}};
+
+static const struct field part_fields[] = {
+    FIELD(struct released_part, name, text),
+    FIELD_WITH(struct released_part, outcome, choice, outcome_names, OUTCOME_COUNT),
+    FIELD(struct released_part, operations_per_second, double),
+    {0},
+};
+
+static const struct field evidence_fields[] = {
+    FIELD(struct evidence, time, double),
+    FIELD_WITH(struct evidence, plan, object, plan_fields, 0),
+    FIELD_WITH(struct evidence, result, object, result_fields, 0),
+    FIELD_WITH(struct evidence, parts, list, part_fields, RELEASED_PARTS_MAX),
+    {0},
+};
+
+static const struct field latch_fields[] = {
+    FIELD_WITH(struct latch, evidence, list, evidence_fields, EVIDENCE_MAX),
+    FIELD(struct latch, bad_sms, sms),
+    FIELD(struct latch, wrong_results, uint64),
+    FIELD(struct latch, latest, double),
+    {0},
+};
+
+static const struct field drill_fields[] = {
+    FIELD(struct drill, requested, flag),
+    FIELD(struct drill, sm, unsigned),
+    FIELD(struct drill, until, double),
+    FIELD(struct drill, text, text),
+    {0},
+};
+
+static const struct field history_fields[] = {
+    FIELD_WITH(struct history, gpu, object, identity_fields, 0),
+    FIELD(struct history, watched_since, double),
+    FIELD(struct history, last_pass, double),
+    FIELD(struct history, verified, flag),
+    FIELD_WITH(struct history, attempt, choice, attempt_names, ATTEMPT_COUNT),
+    FIELD(struct history, attempt_reason, text),
+    FIELD_WITH(struct history, fault, choice, fault_names, FAULT_COUNT),
+    FIELD(struct history, fault_reason, text),
+    FIELD(struct history, link_width, unsigned),
+    FIELD(struct history, link_width_max, unsigned),
+    FIELD(struct history, damage, text),
+    FIELD_WITH(struct history, latch, object, latch_fields, 0),
+    FIELD_WITH(struct history, drill, object, drill_fields, 0),
+    FIELD_WITH(struct history, announced_health, choice, health_names, HEALTH_COUNT),
+    FIELD(struct history, announced_conditions, unsigned),
+    FIELD_WITH(struct history, probes, object, probes_fields, 0),
+    FIELD_WITH(struct history, speeds, object, speeds_fields, 0),
+    {0},
+};
+
+static int hash_bytes(const char *bytes, size_t count, void *hash) {
+  uint64_t *state = hash;
+  for (size_t i = 0; i < count; i++) {
+    *state = (*state ^ (unsigned char)bytes[i]) * UINT64_C(0x100000001b3);
+  }
+  return 0;
+}
+
+/* FNV-1a of the compact, sorted JSON. One flipped bit in the key "latch" would leave valid JSON
+ * that describes a healthy card. */
+static struct spelling checksum_of(const json_t *json) {
+  uint64_t hash = UINT64_C(0xcbf29ce484222325);
+  json_dump_callback(json, hash_bytes, &hash, JSON_COMPACT | JSON_SORT_KEYS);
+  struct spelling checksum;
+  TEXT_SET(checksum.text, "%016" PRIx64, hash);
+  return checksum;
+}
+
+char *state_format(const struct history *history) {
+  json_t *body = fields_encode(history_fields, history);
+  json_t *file = json_pack("{sisssO}", "version", STATE_VERSION, "checksum", checksum_of(body).text,
+                           "history", body);
+  char *text = json_dumps(file, JSON_INDENT(1));
+  json_decref(file);
+  json_decref(body);
+  return text;
+}
+
+static bool is_consistent(const struct history *history) {
+  const struct gpu_identity *gpu = &history->gpu;
+  return uuid_is_plain(gpu->uuid) && (!gpu->parent_uuid[0] || uuid_is_plain(gpu->parent_uuid));
+}
+
+bool state_parse(const char *text, size_t length, struct history *history, char *error,
+                 size_t size) {
+  memset(history, 0, sizeof *history);
+  json_error_t syntax;
+  json_t *file = json_loadb(text, length, JSON_REJECT_DUPLICATES, &syntax);
+  const json_t *version = json_object_get(file, "version");
+  json_t *body = json_object_get(file, "history");
+  const char *checksum = json_string_value(json_object_get(file, "checksum"));
+  bool intact = checksum && strcmp(checksum, checksum_of(body).text) == 0;
+  migrate_history(body);
+  bool good = false;
+  if (!file) {
+    text_set(error, size, "not JSON at line %d", syntax.line);
+  } else if (json_is_integer(version) && json_integer_value(version) != STATE_VERSION) {
+    text_set(error, size, "format version %" JSON_INTEGER_FORMAT ", where this release reads %d",
+             json_integer_value(version), STATE_VERSION);
+  } else if (!json_is_integer(version) || !fields_decode(history_fields, body, history) ||
+             !is_consistent(history)) {
+    text_set(error, size, "a field is missing or malformed");
+  } else if (!intact) {
+    text_set(error, size, "its checksum does not match");
+  } else {
+    good = true;
+  }
+  json_decref(file);
+  return good;
+}

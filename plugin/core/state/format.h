@@ -1,0 +1,16 @@
+/* A history as JSON text with a format version and a checksum. Pure. */
+#ifndef CORE_STATE_FORMAT_H
+#define CORE_STATE_FORMAT_H
+
+#include "core/health/history.h"
+
+enum { STATE_VERSION = 1, STATE_BYTES_MAX = 1 << 20 };
+
+/* The caller frees the text. NULL when memory runs out. */
+char *state_format(const struct history *history);
+
+/* On failure `error` has the cause, and `history` is undefined. */
+bool state_parse(const char *text, size_t length, struct history *history, char *error,
+                 size_t size);
+
+#endif

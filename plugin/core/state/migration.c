@@ -1,0 +1,50 @@
+#include "core/state/migration.h"
+
+#include <string.h>
+
+/* The variant that a probe's one speed was measured on. */
+static const char *timed_variant(const char *probe) {
+  static const char *const names[][2] = {
+      {"sm_int", "integers"},     {"sm_fp32", "rate"},    {"sm_fp64", "rate"},
+      {"sm_tensor", "bf16 rate"}, {"sm_special", "vote"}, {"sm_shared", "patterns"},
+  };
+  for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+    if (strcmp(names[i][0], probe) == 0) {
+      return names[i][1];
+    }
+  }
+  return probe;
+}
+
+static void migrate_speeds(json_t *history) {
+  json_t *variants = json_array();
+  const char *probe = NULL;
+  json_t *counters = NULL;
+  json_object_foreach(json_object_get(history, "probes"), probe, counters) {
+    json_t *speed = json_object_get(counters, "pace");
+    const json_t *baselines = json_object_get(speed, "baselines");
+    for (size_t i = 0; i < json_array_size(baselines); i++) {
+      json_t *baseline = json_array_get(baselines, i);
+      json_object_set(baseline, "speed", json_object_get(baseline, "pace"));
+    }
+    json_object_set(speed, "low_elements",
+                    json_object_get(json_array_get(baselines, 0), "elements"));
+    json_object_set_new(speed, "probe", json_string(probe));
+    json_object_set_new(speed, "variant", json_string(timed_variant(probe)));
+    json_array_append(variants, speed);
+  }
+  if (json_array_size(variants) > 0) {
+    json_object_set_new(history, "speeds", json_pack("{sO}", "variants", variants));
+  }
+  json_decref(variants);
+}
+
+void migrate_history(json_t *history) {
+  migrate_speeds(history);
+  const json_t *latched = json_object_get(json_object_get(history, "latch"), "evidence");
+  for (size_t i = 0; i < json_array_size(latched); i++) {
+    json_t *evidence = json_array_get(latched, i);
+    json_object_set(evidence, "parts",
+                    json_object_get(json_object_get(evidence, "result"), "parts"));
+  }
+}
