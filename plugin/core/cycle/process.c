@@ -90,8 +90,11 @@ int process_start(struct process *process, const char *path, const char *argumen
     return error;
   }
   process->handle = (int)syscall(CALL_PIDFD_OPEN, pid, 0);
-  /* While the worker holds the pipe it lives, so the pid was still its own. */
-  if (events_of(process->output) & POLLHUP) {
+  /* The worker may be gone and reaped by now. The pid was still its own if it still holds the pipe
+   * or, having closed that, is still our child. */
+  siginfo_t unused;
+  if (events_of(process->output) & POLLHUP &&
+      waitid(P_PID, (id_t)pid, &unused, WEXITED | WNOHANG | WNOWAIT) != 0) {
     close_once(&process->handle);
   }
   return 0;
