@@ -1,5 +1,6 @@
 /* A report for programs. A field that does not apply is left out. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "cli/report.h"
 #include "protocol/fields.h"
@@ -141,7 +142,13 @@ json_t *json_latch(const struct history *history) {
   }
   json_t *results = json_array();
   for (size_t i = 0; i < latch_count(latch); i++) {
-    json_array_append_new(results, json_result(history->gpu.uuid, &latch->evidence[i]));
+    const struct result *result = &latch->evidence[i].result;
+    json_t *object = json_result(history->gpu.uuid, &latch->evidence[i]);
+    /* Of a probe's variants only the first wrong one is stored. */
+    if (result->variant[0] && strcmp(result->variant, probe_catalog[result->probe].name) != 0) {
+      add_part(object, result->variant, result->outcome, 0);
+    }
+    json_array_append_new(results, object);
   }
   return json_pack("{sIsfsoso}", "wrong_results", (json_int_t)latch->wrong_results, "latest",
                    latch->latest, "bad_sms", json_sms(&latch->bad_sms), "probes", results);
