@@ -65,6 +65,7 @@ include tests/integration/Makefile.inc
 include tests/fleet/Makefile.inc
 include tests/gpu/Makefile.inc
 include tests/bench/Makefile.inc
+include tests/bench/defects/Makefile.inc
 
 install-data-local: install-configuration install-manual
 uninstall-local: uninstall-configuration uninstall-manual

@@ -1,0 +1,41 @@
+# The defect campaign and the opcode benchmark need a GPU. Their tests need none.
+check_PROGRAMS += bench/defect-shim.so bench/mock-driver.so
+pytest_files += \
+	tests/bench/defects/test_campaign.py \
+	tests/bench/defects/test_defects.py \
+	tests/bench/defects/test_rewrite.py \
+	tests/bench/test_opcodes.py
+EXTRA_DIST += \
+	tests/bench/defects/campaign.py \
+	tests/bench/defects/defects.py \
+	tests/bench/defects/exams.py \
+	tests/bench/defects/formats.py \
+	tests/bench/defects/images.py \
+	tests/bench/defects/kinds.py \
+	tests/bench/defects/ptx.py \
+	tests/bench/defects/rewrite.py \
+	tests/bench/defects/sample.ptx \
+	tests/bench/defects/score.py \
+	tests/bench/defects/sharing.py \
+	tests/bench/defects/sites.py \
+	tests/bench/defects/steering.py \
+	tests/bench/defects/table.py \
+	tests/bench/opcode_models.py \
+	tests/bench/opcodes.py
+
+bench_defect_shim_so_SOURCES = tests/bench/defects/shim.c
+bench_defect_shim_so_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
+bench_defect_shim_so_CFLAGS = $(UNSANITIZED_CFLAGS)
+bench_defect_shim_so_LDFLAGS = -shared
+bench_defect_shim_so_LDADD = -ldl
+
+bench_mock_driver_so_SOURCES = tests/bench/defects/mock_driver.c
+bench_mock_driver_so_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
+bench_mock_driver_so_CFLAGS = $(UNSANITIZED_CFLAGS)
+bench_mock_driver_so_LDFLAGS = -shared
+
+.PHONY: bench-defects bench-opcodes
+bench-defects: all bench/defect-shim.so
+	PATH="$$PATH:$(dir $(NVCC))" python3 -B $(srcdir)/tests/bench/defects/campaign.py . $(DEFECT_FLAGS)
+bench-opcodes: all
+	PATH="$$PATH:$(dir $(NVCC))" python3 -B $(srcdir)/tests/bench/opcodes.py . $(OPCODE_FLAGS)

@@ -1,0 +1,138 @@
+"""The rewriter: what it finds, what it leaves alone, and that its output assembles."""
+
+import os
+import re
+from pathlib import Path
+
+import images
+import pytest
+from kinds import KINDS
+from ptx import Kernel, parse, split_kernels
+from rewrite import rewrite
+from sites import Sites
+
+from harness import BUILD
+
+SAMPLE = {k.name: k for k in split_kernels(Path(__file__).with_name("sample.ptx").read_text())}
+REGISTERS = ".reg .pred %p<4>; .reg .b16 %h<4>; .reg .b32 %r<9>; .reg .b64 %rd<9>;"
+
+
+def kernel_of(body):
+    return Kernel("k", SAMPLE["copies"].preamble, ".visible .entry k()\n", REGISTERS + body)
+
+
+def safe_texts(kernel, kind):
+    sites = Sites(kernel)
+    return [sites.statements[index].text for index in sites.safe(KINDS[kind])]
+
+
+@pytest.fixture
+def assemble(tmp_path, monkeypatch):
+    nvcc = Path(re.findall(r"^NVCC = (.*)", (BUILD / "Makefile").read_text(), re.MULTILINE)[0])
+    monkeypatch.setenv("PATH", f"{nvcc.parent}:{os.environ['PATH']}")
+    return lambda kernel, kind: images.assemble(kernel, kind, tmp_path).read_bytes()
+
+
+def test_statements_are_split_within_a_line_and_across_lines():
+    statements = parse("$L: { .reg .b32 t; @!p ld.shared::cta.v2.b32\n {t, t}, [a+4]; }")
+    assert [each.text for each in statements if not each.opcode] == [
+        "$L:",
+        "{",
+        ".reg .b32 t;",
+        "}",
+    ]
+    load = statements[3]
+    assert (load.guard, load.opcode) == ("!p", "ld.shared::cta.v2.b32")
+    assert load.operands == ["{t, t}", "[a+4]"]
+
+
+def test_a_loop_counter_and_an_address_are_left_alone():
+    assert safe_texts(SAMPLE["arithmetic"], "add.32") == ["add.s32 %sum, %sum, %pair;"]
+    assert safe_texts(SAMPLE["arithmetic"], "mad.lo.32") == ["mad.lo.s32 %sum, %sum, 33, %r3;"]
+
+
+def test_a_scope_has_registers_of_its_own():
+    # Another p, in another scope, steers the loop.
+    assert safe_texts(SAMPLE["arithmetic"], "compare.f32") == ["setp.lt.f32 p, %f0, 0f42000000;"]
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "ld.global.b32 %r2, [%r1+4];",
+        "setp.eq.u32 %p1, %r1, 0; @%p1 bra $L;",
+        "setp.eq.u32 %p1, %r1, 0; @%p1 st.global.b32 [%rd1], 0;",
+        "bar.sync 1, %r1;",
+        "shfl.sync.idx.b32 %r2, %r2, 0, 31, %r1;",
+        "mbarrier.arrive.expect_tx.shared.b64 _, [%r3], %r1;",
+        "cvt.u64.u32 %rd1, %r1; wgmma.mma_async.x {%r2}, %rd1, %rd2, 1;",
+        "add.cc.u32 %r2, %r1, 1; addc.u32 %r3, 0, 0; st.shared.b32 [%r3], 0;",
+        "st.shared.b32 [%r2], %r1; ld.shared.b32 %r3, [%r4]; ld.global.b32 %r5, [%r3];",
+        "st.global.b32 [%rd1], %r1; ld.volatile.global.b32 %r3, [%rd2]; bar.sync %r3;",
+    ],
+)
+def test_a_value_that_steers_is_left_alone(use):
+    assert safe_texts(kernel_of("popc.b32 %r1, %r0; st.local.b32 [%rd3], %r1;"), "popc")
+    assert not safe_texts(kernel_of(f"popc.b32 %r1, %r0; {use}"), "popc")
+
+
+def test_a_bulk_store_goes_wrong_in_the_last_words_written_before_it():
+    assert safe_texts(SAMPLE["copies"], "bulk.store") == ["st.shared.b32 [%r10], %r9;"]
+
+
+def test_a_bulk_load_goes_wrong_in_the_first_words_read_after_it():
+    kernel = kernel_of(
+        "ld.shared.b32 %r1, [%r0]; cp.async.bulk.shared::cluster.global.x [%r0], [%rd0], 16, [%r8];"
+        "bar.sync 0; ld.shared.b32 %r2, [%r0]; bar.sync 0; ld.shared.b32 %r3, [%r0];"
+    )
+    assert safe_texts(kernel, "bulk.load") == ["ld.shared.b32 %r2, [%r0];"]
+
+
+def test_a_mixed_defect_needs_the_other_unit_in_its_kernel():
+    alone = "fma.rn.f32 %r1, %r1, %r1, %r1;"
+    assert not safe_texts(kernel_of(alone), "fma.rn.f32+rsqrt")
+    assert safe_texts(kernel_of(f"{alone} rsqrt.approx.f32 %r2, %r1;"), "fma.rn.f32+rsqrt") == [
+        alone
+    ]
+
+
+def test_accumulators_are_touched_only_between_a_wait_and_a_fence():
+    text = rewrite(SAMPLE["products"], KINDS["wgmma.bf16.shared"])
+    steps = re.findall(r"wgmma\.(\w+)|xor\.b32 (%d\d),", text)
+    assert ["".join(step) for step in steps[1:7]] == [
+        *("mma_async", "commit_group", "wait_group", "%d0", "%d4", "fence")
+    ]
+
+
+@pytest.mark.parametrize("name", SAMPLE)
+def test_every_kind_in_the_sample_assembles(name, assemble):
+    sites = Sites(SAMPLE[name])
+    kinds = [kind for kind in sites.kinds() if sites.safe(kind)]
+    cubins = {assemble(SAMPLE[name], kind) for kind in kinds}
+    assert len(cubins) >= 4
+    assert all(b"defect_table" in cubin for cubin in cubins)
+
+
+@pytest.mark.parametrize(
+    ("kind", "instruction"),
+    [
+        ("fma.rz.f64", "fma.rz.f64 %rd1, %rd1, 0d3FF0000000000001, %rd2;"),
+        ("cvt.e4m3x2.f32", "cvt.rn.satfinite.e4m3x2.f32 %h1, %r1, %r2;"),
+        ("cvt.f16x2.e5m2x2", "cvt.rn.f16x2.e5m2x2 %r1, %h1;"),
+        ("mad.wide.s32", "mul.wide.s32 %rd1, %r1, -3;"),
+        ("vote.pred", "vote.sync.any.pred %p1, !%p2, -1;"),
+        ("atom.cas", "@%p1 atom.global.cas.b32 %r1, [%rd1], %r2, %r3;"),
+        ("atom.add.f64", "red.add.f64 [%rd1+8], %rd2;"),
+        ("st.global", "@!%p1 st.global.v2.b64 [%rd1], {%rd2, 0};"),
+        ("ld.cluster", "ld.shared::cluster.u16 %h1, [%r1];"),
+    ],
+)
+def test_each_width_and_shape_of_operand_assembles(kind, instruction, assemble):
+    kernel = kernel_of(f"{instruction} ret;")
+    assert safe_texts(kernel, kind) == [instruction]
+    assert assemble(kernel, KINDS[kind]).startswith(b"\x7fELF")
+
+
+def test_what_does_not_assemble_is_reported(assemble):
+    with pytest.raises(images.AssemblyError, match="k does not assemble"):
+        assemble(kernel_of("popc.b32 %r1, %nowhere;"), KINDS["popc"])
