@@ -32,6 +32,8 @@ def shipped_kernels(build: Path) -> list[Kernel]:
     """Without the copies that only a drill runs."""
     kernels: dict[str, Kernel] = {}
     for fatbin in sorted(build.glob("kernels/*.fatbin")):
+        if fatbin.stat().st_size == 0:  # it is for an architecture that the build leaves out
+            continue
         dump = subprocess.check_output(["cuobjdump", "-ptx", fatbin], text=True)
         for section in re.split(r"^Fatbin \w+ code:", dump, flags=re.MULTILINE):
             if (start := section.find(".version")) >= 0:
