@@ -56,6 +56,7 @@ include plugin/cli/Makefile.inc
 include plugin/collectd/Makefile.inc
 include kernels/Makefile.inc
 include plugin/worker/Makefile.inc
+include plugin/probes/Makefile.inc
 include config/Makefile.inc
 include docs/Makefile.inc
 include packaging/Makefile.inc

@@ -1,35 +1,45 @@
 kernel_sources = \
-	kernels/arithmetic.cuh \
-	kernels/arithmetic.h \
 	kernels/cuda/platform.cuh \
-	kernels/fault.h \
+	kernels/drill.cu \
+	kernels/hopper.cu \
+	kernels/injection.h \
 	kernels/kernel.cuh \
-	kernels/kernels.cu \
-	kernels/memory.cuh \
-	kernels/memory.h \
+	kernels/memory/memory.cuh \
+	kernels/memory/memory.h \
+	kernels/memory/pattern.h \
 	kernels/mix.h \
-	kernels/monoid.cuh \
-	kernels/monoid.h \
-	kernels/monoid_operators.cuh \
-	kernels/pattern.h \
+	kernels/portable.cu \
 	kernels/reduce.cuh \
-	kernels/screen.cuh \
-	kernels/screen.h \
-	kernels/sharing.cuh \
-	kernels/sharing.h \
-	kernels/sums.cuh \
-	kernels/sums.h \
-	kernels/tensor.cuh \
-	kernels/tensor.h
-kernel_images = kernels/plain.fatbin kernels/injected.fatbin
+	kernels/reductions/monoid.cuh \
+	kernels/reductions/monoid.h \
+	kernels/reductions/monoid_operators.cuh \
+	kernels/reductions/sharing.cuh \
+	kernels/reductions/sharing.h \
+	kernels/reductions/sums.cuh \
+	kernels/reductions/sums.h \
+	kernels/sm/arithmetic.cuh \
+	kernels/sm/arithmetic.h \
+	kernels/sm/integers.cuh \
+	kernels/sm/screen.cuh \
+	kernels/sm/screen.h \
+	kernels/sm/tensor.cuh \
+	kernels/sm/tensor.h
+
+# One for each row of plugin/worker/driver/images.h.
+kernel_images = kernels/portable.fatbin kernels/hopper.fatbin kernels/drill.fatbin
 EXTRA_DIST += $(kernel_sources)
-CLEANFILES += $(kernel_images)
+CLEANFILES += $(kernel_images) $(kernel_images:=.d)
 
 # Where a kernel means a fused multiply-add it says so: the host replays its every rounding.
 kernel_flags = -std=c++17 -O3 --fmad=false -Xfatbin=-compress-all -I$(srcdir) -I$(srcdir)/kernels/cuda \
 	$(if $(filter -Werror,$(WARNING_CFLAGS)),-Werror=all-warnings) -Wno-deprecated-gpu-targets
+kernel_compile = $(NVCC) -fatbin $(kernel_flags) $(NVCCFLAGS) -MMD -MP -MF $@.d $< -o $@
 
-$(kernel_images): $(kernel_sources)
+kernel_gencode = $(NVCC_GENCODE)
+kernels/hopper.fatbin: kernel_gencode = $(NVCC_GENCODE_HOPPER)
+
+# An image for none of the chosen architectures is an empty file.
+kernels/%.fatbin: kernels/%.cu
 	@$(MKDIR_P) kernels
-	$(AM_V_NVCC)$(NVCC) -fatbin $(NVCC_GENCODE) $(kernel_flags) $(NVCCFLAGS) \
-		$(if $(findstring injected,$@),-DWITH_FAULTS) $(srcdir)/kernels/kernels.cu -o $@
+	$(AM_V_NVCC)$(if $(kernel_gencode),$(kernel_compile) $(kernel_gencode),: >$@)
+-include $(wildcard kernels/*.fatbin.d)

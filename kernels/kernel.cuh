@@ -1,13 +1,13 @@
-// How a kernel is declared, and the taps through which a fault reaches its live values.
+// How a kernel is declared, and the taps through which a flipped bit reaches its live values.
 //
-// The sources are compiled twice. Without WITH_FAULTS a tap is empty and costs nothing; with it,
-// each kernel gets the suffix _injected and its taps obey a struct fault.
+// Without WITH_TAPS a tap is empty and costs nothing; with it,
+// each kernel gets the suffix _injected and its taps obey a struct injection.
 #pragma once
 
 #include <platform.cuh>
 #include <string.h>
 
-#include "kernels/fault.h"
+#include "kernels/injection.h"
 
 namespace {
 
@@ -39,12 +39,13 @@ DEVICE void atomic_add(uint64_t *total, uint64_t value) {
   atomicAdd(reinterpret_cast<unsigned long long *>(total), static_cast<unsigned long long>(value));
 }
 
-#ifdef WITH_FAULTS
+#ifdef WITH_TAPS
 
 class Tap {
 public:
-  DEVICE explicit Tap(struct fault *fault)
-      : plan(fault), armed(sm_id() == fault->sm && threadIdx.x == fault->thread % blockDim.x) {}
+  DEVICE explicit Tap(struct injection *injection)
+      : plan(injection),
+        armed(sm_id() == injection->sm && threadIdx.x == injection->thread % blockDim.x) {}
 
   // Declares the next `steps` steps at once, for a hot loop. Returns the one to flip at, or a
   // number outside them.
@@ -70,7 +71,7 @@ public:
   template <class T> DEVICE void operator()(T &live) const { flip_if(among(1) == 0, live); }
 
 private:
-  struct fault *plan;
+  struct injection *plan;
   bool armed;
 };
 
@@ -79,7 +80,7 @@ private:
 #else
 
 struct Tap {
-  DEVICE explicit Tap(struct fault * /*fault*/) {}
+  DEVICE explicit Tap(struct injection * /*injection*/) {}
   DEVICE uint32_t among(uint32_t /*steps*/) const { return UINT32_MAX; }
   template <class T> DEVICE void flip_if(bool /*now*/, T & /*live*/) const {}
   template <class T> DEVICE void operator()(T & /*live*/) const {}
@@ -96,3 +97,26 @@ struct Tap {
   KERNEL_ENTRY(name, Args, threads) {                                                              \
     __VA_ARGS__(args, Tap(plan));                                                                  \
   }
+
+// A kernel is left out of the code for architectures that lack its instructions.
+#define SINCE_70(...) __VA_ARGS__
+#if KERNEL_ARCHITECTURE >= 75
+#define SINCE_75(...) __VA_ARGS__
+#else
+#define SINCE_75(...)
+#endif
+#if KERNEL_ARCHITECTURE >= 80
+#define SINCE_80(...) __VA_ARGS__
+#else
+#define SINCE_80(...)
+#endif
+#if KERNEL_ARCHITECTURE >= 89
+#define SINCE_89(...) __VA_ARGS__
+#else
+#define SINCE_89(...)
+#endif
+#if KERNEL_ARCHITECTURE >= 90
+#define SINCE_90(...) __VA_ARGS__
+#else
+#define SINCE_90(...)
+#endif

@@ -58,4 +58,12 @@ template <unsigned THREADS, class T> DEVICE T block_sum(T value, const Tap &tap)
   return block_reduce<THREADS>(value, Add(), tap, shared_memory<T>());
 }
 
+// Totals that blocks add to lie in a row, one for each launch. A launch gives the next one its
+// starting value, which saves a launch of its own for that. Called by one thread of every block.
+template <class T> DEVICE void start_next_total(uint64_t total, T identity) {
+  if (blockIdx.x == 0 && blockIdx.y == 0) {
+    *at<T>(total + sizeof(uint64_t)) = identity;
+  }
+}
+
 } // namespace

@@ -2,7 +2,7 @@
 # Sets NVCC, CUDA_CPPFLAGS and CUDA_LIBDIR. Toolkits from NVIDIA's installer, PyPI and conda are
 # laid out differently, so nvcc is asked where its headers are.
 AC_DEFUN([SELFTEST_CUDA], [
-  AC_ARG_VAR([NVCC], [the CUDA compiler, version 12 or later])
+  AC_ARG_VAR([NVCC], [the CUDA compiler, version 12.4 or later])
   AC_ARG_VAR([NVCCFLAGS], [more flags for the CUDA compiler, such as "-ccbin g++-12"])
   AC_PATH_PROG([NVCC], [nvcc], [], [$PATH:/usr/local/cuda/bin])
   AS_IF([test -z "$NVCC"],
@@ -12,7 +12,9 @@ AC_DEFUN([SELFTEST_CUDA], [
   cuda_version=`"$NVCC" --version | $SED -n 's/.*release \(@<:@0-9.@:>@*\),.*/\1/p'`
   AC_MSG_RESULT([${cuda_version:-unknown}])
   AS_IF([test "0${cuda_version%%.*}" -lt 12],
-    [AC_MSG_ERROR([$NVCC is not the compiler of CUDA 12 or later: pass NVCC=/path/to/nvcc])])
+    [AC_MSG_ERROR([$NVCC is not the compiler of CUDA 12.4 or later: pass NVCC=/path/to/nvcc])])
+  AS_CASE([$cuda_version], [12.@<:@0-3@:>@],
+    [AC_MSG_ERROR([CUDA $cuda_version lacks the fp8 matrix instructions that the kernels use: pass NVCC=/path/to/nvcc of CUDA 12.4 or later])])
   AC_SUBST([CUDA_MAJOR], [${cuda_version%%.*}])
 
   cuda_includedir=`"$NVCC" --dryrun -E -x cu /dev/null 2>&1 |
@@ -43,6 +45,7 @@ AC_DEFUN([SELFTEST_NVML], [
 
 # SELFTEST_CUDA_ARCHS
 # Sets NVCC_GENCODE: machine code for each architecture, and PTX of the last for later cards.
+# Sets NVCC_GENCODE_HOPPER for the image of 9.0's own instructions, if 90 or 90a is among them.
 AC_DEFUN([SELFTEST_CUDA_ARCHS], [
   AC_REQUIRE([SELFTEST_CUDA])
   AC_ARG_WITH([cuda-archs],
@@ -56,7 +59,7 @@ AC_DEFUN([SELFTEST_CUDA_ARCHS], [
     AS_CASE([$arch], [[[7-9]]0 | ??0 | 75 | 89], [cuda_archs="${cuda_archs:+$cuda_archs }$arch"])
   done
   AS_IF([test "${with_cuda_archs:-all}" != all],
-    [cuda_archs=`echo "$with_cuda_archs" | tr , '\n' | sort -n | xargs`])
+    [cuda_archs=`echo "$with_cuda_archs" | tr , '\n' | $SED 's/^90a$/90/' | sort -nu | xargs`])
 
   # nvcc otherwise compiles one architecture at a time.
   NVCC_GENCODE="--threads 0"
@@ -66,6 +69,9 @@ AC_DEFUN([SELFTEST_CUDA_ARCHS], [
     NVCC_GENCODE="$NVCC_GENCODE -gencode arch=compute_$arch,code=sm_$arch"
   done
   NVCC_GENCODE="$NVCC_GENCODE -gencode arch=compute_$arch,code=compute_$arch"
+  AS_CASE([" $cuda_archs "], [*" 90 "*],
+    [NVCC_GENCODE_HOPPER="-gencode arch=compute_90a,code=sm_90a -gencode arch=compute_90a,code=compute_90a"])
   AC_MSG_RESULT([$cuda_archs])
+  AC_SUBST([NVCC_GENCODE_HOPPER])
   AC_SUBST([NVCC_GENCODE])
 ])

@@ -4,11 +4,13 @@
 
 #include <stdint.h>
 
+#define KERNEL_ARCHITECTURE (__CUDA_ARCH__ / 10)
 #define DEVICE __device__ __forceinline__
 #define UNROLL _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
 #define ENTRY(name, Args, threads)                                                                 \
-  extern "C" __global__ void __launch_bounds__(threads) name(const Args args, struct fault *plan)
+  extern "C" __global__ void __launch_bounds__(threads)                                            \
+      name(const Args args, struct injection *plan)
 
 DEVICE uint32_t sm_id() {
   uint32_t id;
@@ -53,7 +55,7 @@ APPROXIMATION(approximate_log2, "lg2")
 APPROXIMATION(approximate_sine, "sin")
 
 // The matrix instructions, all in one shape: d (16 x 8) += a (16 x 8 words) * b (8 words x 8), in
-// the fragment layout that kernels/tensor.h describes. Where the architecture has only a smaller
+// the fragment layout that kernels/sm/tensor.h describes. Where the architecture has only a smaller
 // shape, several make up the whole; where it lacks the type, the host never asks for it.
 #define MMA_16X8(shape_and_types, constraint)                                                      \
   asm volatile("mma.sync.aligned." shape_and_types                                                 \

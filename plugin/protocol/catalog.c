@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-#define PROBE_INFO(name, group, bound, needs, description)                                         \
-  {#name, group, bound, needs, description},
+#define PROBE_INFO(name, group, bound, description) {#name, group, bound, description},
 const struct probe_info probe_catalog[PROBE_COUNT] = {PROBE_TABLE(PROBE_INFO)};
 
 const char *const probe_group_names[GROUP_COUNT] = {

@@ -18,9 +18,7 @@ enum speed_bound {
   BOUND_CYCLES,  /* operations per SM clock cycle, whatever the clock rate */
 };
 
-enum probe_needs { NEEDS_NOTHING, NEEDS_COOPERATIVE_LAUNCH, NEEDS_TENSOR_CORES };
-
-#define PROBE_ID(name, group, bound, needs, description) PROBE_##name,
+#define PROBE_ID(name, group, bound, description) PROBE_##name,
 enum probe_id { PROBE_TABLE(PROBE_ID) PROBE_COUNT };
 #undef PROBE_ID
 
@@ -33,7 +31,6 @@ struct probe_info {
   const char *name;
   enum probe_group group;
   enum speed_bound bound;
-  enum probe_needs needs;
   const char *description;
 };
 

@@ -1,47 +1,45 @@
 /* The one table of probes, in the order that a cycle runs them. Core expands it into the catalog
- * (catalog.h); the worker expands it into calls of probe_<name>(). */
+ * (catalog.h); the worker expands it into the tables of variants, probe_<name>. */
 #ifndef PROTOCOL_PROBE_TABLE_H
 #define PROTOCOL_PROBE_TABLE_H
 
-/* PROBE(name, group, bound, needs, description); the enumerations are in catalog.h. */
+/* PROBE(name, group, bound, description); the enumerations are in catalog.h. */
 #define PROBE_TABLE(PROBE)                                                                         \
-  PROBE(sum_atomic, GROUP_REDUCTIONS, BOUND_NONE, NEEDS_NOTHING,                                   \
+  PROBE(sum_atomic, GROUP_REDUCTIONS, BOUND_NONE,                                                  \
         "sum of 1..n by a shared-memory tree and one atomic add per block")                        \
-  PROBE(sum_shuffle, GROUP_REDUCTIONS, BOUND_MEMORY, NEEDS_NOTHING,                                \
+  PROBE(sum_shuffle, GROUP_REDUCTIONS, BOUND_MEMORY,                                               \
         "exact float sum in two passes, by wide loads and warp shuffles")                          \
-  PROBE(dot, GROUP_REDUCTIONS, BOUND_CLOCKED, NEEDS_NOTHING,                                       \
-        "exact double dot product, finished on the host")                                          \
-  PROBE(monoid, GROUP_REDUCTIONS, BOUND_NONE, NEEDS_NOTHING,                                       \
+  PROBE(dot, GROUP_REDUCTIONS, BOUND_CLOCKED, "exact double dot product, finished on the host")    \
+  PROBE(monoid, GROUP_REDUCTIONS, BOUND_NONE,                                                      \
         "generic reduction over operators, types, layouts and ways of combining blocks")           \
-  PROBE(even_share, GROUP_REDUCTIONS, BOUND_NONE, NEEDS_NOTHING,                                   \
+  PROBE(even_share, GROUP_REDUCTIONS, BOUND_NONE,                                                  \
         "tiles divided evenly among blocks, in ranges and strided")                                \
-  PROBE(work_queue, GROUP_REDUCTIONS, BOUND_NONE, NEEDS_NOTHING,                                   \
+  PROBE(work_queue, GROUP_REDUCTIONS, BOUND_NONE,                                                  \
         "tiles drained from an atomic queue, each exactly once")                                   \
-  PROBE(grid_barrier, GROUP_REDUCTIONS, BOUND_NONE, NEEDS_COOPERATIVE_LAUNCH,                      \
+  PROBE(grid_barrier, GROUP_REDUCTIONS, BOUND_NONE,                                                \
         "blocks exchange sums across grid-wide barriers")                                          \
-  PROBE(mem_read, GROUP_BANDWIDTH, BOUND_MEMORY, NEEDS_NOTHING,                                    \
+  PROBE(mem_read, GROUP_BANDWIDTH, BOUND_MEMORY,                                                   \
         "device memory read, as an exact sum of seeded words")                                     \
-  PROBE(mem_write, GROUP_BANDWIDTH, BOUND_MEMORY, NEEDS_NOTHING,                                   \
+  PROBE(mem_write, GROUP_BANDWIDTH, BOUND_MEMORY,                                                  \
         "device memory write of an address-dependent pattern, read back")                          \
-  PROBE(mem_copy, GROUP_BANDWIDTH, BOUND_MEMORY, NEEDS_NOTHING,                                    \
+  PROBE(mem_copy, GROUP_BANDWIDTH, BOUND_MEMORY,                                                   \
         "device memory copy (bytes read plus written), read back")                                 \
-  PROBE(l2_read, GROUP_BANDWIDTH, BOUND_CLOCKED, NEEDS_NOTHING,                                    \
+  PROBE(l2_read, GROUP_BANDWIDTH, BOUND_CLOCKED,                                                   \
         "repeated read of a working set that stays in the L2 cache")                               \
-  PROBE(h2d, GROUP_BANDWIDTH, BOUND_LINK, NEEDS_NOTHING,                                           \
-        "pinned transfer from host to device, read back")                                          \
-  PROBE(d2h, GROUP_BANDWIDTH, BOUND_LINK, NEEDS_NOTHING,                                           \
+  PROBE(h2d, GROUP_BANDWIDTH, BOUND_LINK, "pinned transfer from host to device, read back")        \
+  PROBE(d2h, GROUP_BANDWIDTH, BOUND_LINK,                                                          \
         "pinned transfer from device to host, compared word by word")                              \
-  PROBE(sm_int, GROUP_SM, BOUND_CYCLES, NEEDS_NOTHING,                                             \
+  PROBE(sm_int, GROUP_SM, BOUND_CYCLES,                                                            \
         "every SM: integer multiply-add, shifts, logic and shuffles")                              \
-  PROBE(sm_fp32, GROUP_SM, BOUND_CYCLES, NEEDS_NOTHING,                                            \
+  PROBE(sm_fp32, GROUP_SM, BOUND_CYCLES,                                                           \
         "every SM: single-precision fused multiply-add, replayed on the host")                     \
-  PROBE(sm_fp64, GROUP_SM, BOUND_CYCLES, NEEDS_NOTHING,                                            \
+  PROBE(sm_fp64, GROUP_SM, BOUND_CYCLES,                                                           \
         "every SM: double-precision fused multiply-add, replayed on the host")                     \
-  PROBE(sm_tensor, GROUP_SM, BOUND_CYCLES, NEEDS_TENSOR_CORES,                                     \
+  PROBE(sm_tensor, GROUP_SM, BOUND_CYCLES,                                                         \
         "every SM: matrix instructions in each type, against the host and by vote")                \
-  PROBE(sm_special, GROUP_SM, BOUND_CYCLES, NEEDS_NOTHING,                                         \
+  PROBE(sm_special, GROUP_SM, BOUND_CYCLES,                                                        \
         "every SM: reciprocal, square root, exp2, log2 and sine, by vote and error bound")         \
-  PROBE(sm_shared, GROUP_SM, BOUND_CYCLES, NEEDS_NOTHING,                                          \
+  PROBE(sm_shared, GROUP_SM, BOUND_CYCLES,                                                         \
         "every SM: patterns over all shared memory, and shared atomics")
 
 #endif

@@ -8,7 +8,7 @@
 
 #include "protocol/problem.h"
 #include "worker/driver/inventory.h"
-#include "worker/runner/tasks.h"
+#include "worker/tasks.h"
 
 static bool become(const char *user, struct problem *problem) {
   if (!user[0] || geteuid() != 0) {
@@ -30,7 +30,7 @@ static void send_on(const struct record *record, void *context) {
 }
 
 int main(int argc, char **argv) {
-  static visit_task *const tasks[] = {
+  static worker_task *const tasks[] = {
       [TASK_DESCRIBE] = NULL,
       [TASK_EXAM] = task_exam,
       [TASK_SWEEP] = task_sweep,
@@ -50,7 +50,7 @@ int main(int argc, char **argv) {
   } else if (request.task == TASK_INVENTORY) {
     inventory_list(send_on, NULL);
   } else {
-    visit_gpu(&request, &lifeline, tasks[request.task]);
+    worker_enter(&request, &lifeline, tasks[request.task]);
   }
   SEND(RECORD_END, .stopped = lifeline_is_cut(&lifeline));
   return EXIT_SUCCESS;

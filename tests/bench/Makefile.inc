@@ -1,13 +1,13 @@
 # Benchmarks need a GPU, cuBLAS and the CUDA runtime, so only "make bench" builds them.
-EXTRA_PROGRAMS += bench/campaign bench/gpu-time
+EXTRA_PROGRAMS += bench/flips bench/gpu-time
 EXTRA_DIST += tests/bench/cycles.py tests/bench/job.cu tests/bench/peers.cu tests/bench/peers.h \
 	tests/bench/quiet.py
-bench_programs = bench/campaign bench/gpu-time bench/job bench/race
+bench_programs = bench/flips bench/gpu-time bench/job bench/race
 CLEANFILES += $(bench_programs) bench/peers.o
 
-bench_campaign_SOURCES = tests/bench/campaign.c
-bench_campaign_CPPFLAGS = $(worker_cppflags)
-bench_campaign_LDADD = librig.a $(worker_libraries)
+bench_flips_SOURCES = tests/bench/flips.c
+bench_flips_CPPFLAGS = $(worker_cppflags)
+bench_flips_LDADD = librig.a $(worker_libraries)
 bench_gpu_time_SOURCES = tests/bench/gpu_time.c
 bench_gpu_time_CPPFLAGS = $(worker_cppflags)
 bench_gpu_time_LDADD = librig.a $(worker_libraries)
@@ -34,5 +34,5 @@ bench: bench-programs
 	bench/gpu-time
 	python3 $(srcdir)/tests/bench/cycles.py .
 	GPU_SELFTEST_BUILD=. python3 -B $(srcdir)/tests/bench/quiet.py
-	bench/campaign flips light 1000 1
-	bench/campaign clean full 1000 1
+	bench/flips flip light 1000 1
+	bench/flips clean full 1000 1

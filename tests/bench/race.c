@@ -1,45 +1,124 @@
 /* Races the product's probes against CUB, cuBLAS and the runtime's own copies.
  *
- * The probe runs as it does in a cycle, and verifies every lap. Before each lap the peer runs once
- * on the same arrays. L2 is emptied before both, both are timed by device events, and each figure
- * is the median of the laps after the first. */
+ * The probe runs as it does in a cycle, and verifies every lap. This program stands between it and
+ * the driver. Around each of its timed calls it runs every form of the peer on the same input, in
+ * an order that rotates from lap to lap, and checks their answers. L2 is emptied before each
+ * runner, all are timed by the same kind of events, and each figure is the median of the laps after
+ * the first. The ratio is to the fastest form. */
 #include <stdlib.h>
+#include <string.h>
 
+#include "kernels/memory/memory.h"
+#include "kernels/reductions/monoid.h"
+#include "kernels/reductions/sums.h"
 #include "tests/bench/peers.h"
 #include "tests/gpu/rig.h"
-#include "worker/probes/bandwidth.h"
-#include "worker/runner/tasks.h"
+#include "tests/gpu/watch.h"
+#include "worker/tasks.h"
 
-enum { LAPS = 102 };
+enum { LAPS = 61, OURS = PEERS_MAX };
 
 struct race {
   enum probe_id probe;
-  peer_function *peer;
   unsigned bytes_each; /* moved for one element */
   uint64_t count;
   const char *case_name;
-  CUevent events[LAPS][2];
+
+  CUdeviceptr arena;
+  struct peer peers[PEERS_MAX];
+  unsigned peer_count;
+  struct peer_input input;
   unsigned lap;
+  CUevent events[2];
+  float milliseconds[PEERS_MAX + 1][LAPS];
 };
 
-static void run_peer(struct trial *trial, void *context) {
+static void must(bool holds, const char *what) {
+  if (!holds) {
+    fprintf(stderr, "%s\n", what);
+    exit(EXIT_FAILURE);
+  }
+}
+
+/* Finds the peer's input, if this is the call that the probe times. */
+static bool is_timed(const struct race *race, struct call call, struct peer_input *input) {
+  const bool kernel = call.args != NULL;
+  *input = (struct peer_input){race->arena, .count = race->count};
+  if (kernel && strcmp(call.name, "read_words") == 0) {
+    const struct read_args *args = call.args;
+    input->our_total = args->total;
+    return race->probe == PROBE_mem_read && args->words == race->arena;
+  }
+  if (kernel && strcmp(call.name, "sum_shuffle") == 0) {
+    input->our_total = ((const struct shuffle_args *)call.args)->total;
+    return true;
+  }
+  if (kernel && strcmp(call.name, "dot") == 0) {
+    const struct dot_args *args = call.args;
+    *input = (struct peer_input){args->a, args->b, args->count, args->total};
+    return args->a == race->arena;
+  }
+  if (kernel && strncmp(call.name, "monoid", strlen("monoid")) == 0) {
+    const struct monoid_args *args = call.args;
+    *input = (struct peer_input){args->values, args->marks, args->count, args->total};
+    return true;
+  }
+  if (call.pinned) {
+    input->first = call.source;
+    return true;
+  }
+  return (race->probe == PROBE_mem_write && strcmp(call.name, "fill_words") == 0) ||
+         (race->probe == PROBE_mem_copy && strcmp(call.name, "copy_words") == 0);
+}
+
+/* The eviction also keeps the device busy while the host queues the runner behind it. A delay of
+ * the host's then counts against nobody. */
+static void start_runner(const struct race *race) {
+  peers_evict();
+  must(!watch_driver()->cuEventRecord(race->events[0], NULL), "cannot record an event");
+}
+
+static void stop_runner(struct race *race, unsigned runner) {
+  const struct cuda_api *cuda = watch_driver();
+  must(!cuda->cuEventRecord(race->events[1], NULL) && !cuda->cuEventSynchronize(race->events[1]) &&
+           !cuda->cuEventElapsedTime(&race->milliseconds[runner][race->lap], race->events[0],
+                                     race->events[1]),
+       "cannot read an event");
+}
+
+/* Ours comes after this many peers. */
+static unsigned our_turn(const struct race *race) {
+  return race->lap % (race->peer_count + 1);
+}
+
+static void run_peers(struct race *race, unsigned first, unsigned end, bool ours_has_run) {
+  for (unsigned peer = first; peer < end; peer++) {
+    start_runner(race);
+    race->peers[peer].run(&race->input);
+    stop_runner(race, peer);
+    /* Before ours has run in this lap, the total to compare with is that of the lap before. */
+    struct peer_input checked = race->input;
+    checked.our_total -= ours_has_run ? 0 : sizeof(uint64_t);
+    must(race->peers[peer].is_right(&checked), "a peer's answer is wrong");
+  }
+}
+
+static bool before(struct call call, void *context) {
   struct race *race = context;
-  const struct peer_input input = {trial->arrays[0], trial->arrays[1], trial->device->pinned,
-                                   race->count};
-  CUevent *events = race->events[race->lap++];
-  TRIAL_CALL(trial, cuEventCreate, &events[0], CU_EVENT_DEFAULT);
-  TRIAL_CALL(trial, cuEventCreate, &events[1], CU_EVENT_DEFAULT);
-  if (probe_catalog[race->probe].bound == BOUND_LINK) {
-    race->peer(&input); /* untimed, so that the timed copy follows a copy, as ours does */
+  if (is_timed(race, call, &race->input)) {
+    run_peers(race, 0, our_turn(race), false);
+    start_runner(race);
   }
-  bandwidth_evict(trial);
-  TRIAL_CALL(trial, cuEventRecord, events[0], NULL);
-  race->peer(&input);
-  TRIAL_CALL(trial, cuEventRecord, events[1], NULL);
-  if (race->probe == PROBE_mem_copy) {
-    peer_poison_second(&input); /* or the peer's copy would pass for ours */
+  return true;
+}
+
+static void after(struct call call, void *context) {
+  struct race *race = context;
+  if (is_timed(race, call, &race->input)) {
+    stop_runner(race, OURS);
+    run_peers(race, our_turn(race), race->peer_count, true);
+    race->lap++;
   }
-  bandwidth_evict(trial);
 }
 
 static int by_value(const void *a, const void *b) {
@@ -48,46 +127,51 @@ static int by_value(const void *a, const void *b) {
   return (left > right) - (left < right);
 }
 
-static double median_seconds(const struct cuda_api *cuda, const CUevent *pairs) {
-  float milliseconds[LAPS - 1];
-  for (size_t lap = 1; lap < LAPS; lap++) {
-    if (cuda->cuEventElapsedTime(&milliseconds[lap - 1], pairs[2 * lap], pairs[2 * lap + 1])) {
-      fputs("cannot read an event\n", stderr);
-      exit(EXIT_FAILURE);
-    }
-  }
+static double median_rate(struct race *race, unsigned runner) {
+  float *milliseconds = race->milliseconds[runner] + 1;
   qsort(milliseconds, LAPS - 1, sizeof *milliseconds, by_value);
-  return milliseconds[(LAPS - 1) / 2] * 1e-3;
+  return (double)race->count * race->bytes_each / (milliseconds[(LAPS - 1) / 2] * 1e-3);
 }
 
-static void run(struct rig *rig, struct race race, const char *peer_name) {
-  struct trial_options options = rig_options(rig, race.count, false);
+static void print_row(const struct rig *rig, struct race *race, const char *name) {
+  const double ours = median_rate(race, OURS);
+  unsigned best = 0;
+  for (unsigned peer = 1; peer < race->peer_count; peer++) {
+    best = median_rate(race, peer) > median_rate(race, best) ? peer : best;
+  }
+  char share[VALUE_SIZE] = "";
+  if (probe_catalog[race->probe].bound != BOUND_LINK) {
+    snprintf(share, sizeof share, "%.1f%%", 100 * ours / rig->device.peak);
+  }
+  const double theirs = median_rate(race, best);
+  printf("%-40s %9.2f %7.1f %6s %7.1f %6.3f  %s\n", name,
+         (double)race->count * race->bytes_each / MEBIBYTE, ours / 1e9, share, theirs / 1e9,
+         ours / theirs, race->peers[best].name);
+}
+
+static void run(struct rig *rig, struct race race) {
+  const char *name = race.case_name ? race.case_name : probe_catalog[race.probe].name;
+  const struct variant *variant =
+      race.case_name ? rig_monoid_case(name) : probes[race.probe]->variants;
+  struct run_options options = rig_options(rig, race.count, false);
   options.laps = LAPS;
   options.sized = true;
   options.elements = race.count;
-  options.case_name = race.case_name;
-  options.before_lap = run_peer;
-  options.context = &race;
-  const char *name = race.case_name ? race.case_name : probe_catalog[race.probe].name;
-  const struct result result = rig_run(rig, race.probe, &options);
-  if (result.outcome != OUTCOME_PASS) {
-    fprintf(stderr, "%s: %s %s\n", name, outcome_names[result.outcome], result.text);
-    exit(EXIT_FAILURE);
+  race.arena = rig->device.arena;
+  race.peer_count = peers_for(name, race.peers);
+  for (size_t i = 0; i < 2; i++) {
+    must(!rig->device.cuda.cuEventCreate(&race.events[i], CU_EVENT_DEFAULT),
+         "cannot make an event");
   }
-  const double bytes = (double)race.count * race.bytes_each;
-  const double ours = bytes / median_seconds(&rig->device.cuda, rig->device.events);
-  const double theirs = bytes / median_seconds(&rig->device.cuda, race.events[0]);
-  char share[VALUE_SIZE] = "";
-  if (probe_catalog[race.probe].bound != BOUND_LINK) {
-    snprintf(share, sizeof share, "%.1f%%", 100 * ours / rig->device.peak);
-  }
-  printf("%-40s %9.2f %7.1f %6s %7.1f %6.3f  %s\n", name, bytes / MEBIBYTE, ours / 1e9, share,
-         theirs / 1e9, ours / theirs, peer_name);
+  watch_start(&rig->device, (struct watcher){before, after, &race});
+  const struct result result = rig_run(rig, race.probe, variant, &options);
+  watch_stop();
+  must(result.outcome == OUTCOME_PASS && race.lap == LAPS, "the probe did not pass");
+  print_row(rig, &race, name);
 }
 
-static void run_sized(struct rig *rig, enum probe_id probe, peer_function *peer,
-                      const char *peer_name, unsigned bytes_each, uint64_t bytes) {
-  run(rig, (struct race){probe, peer, bytes_each, .count = bytes / bytes_each}, peer_name);
+static void run_sized(struct rig *rig, enum probe_id probe, unsigned bytes_each, uint64_t bytes) {
+  run(rig, (struct race){probe, bytes_each, .count = bytes / bytes_each});
 }
 
 static void run_monoids(struct rig *rig) {
@@ -112,10 +196,8 @@ static void run_monoids(struct rig *rig) {
       snprintf(name, sizeof name, "%s_%s %s", shapes[shape].operation, types[type].name,
                shapes[shape].layout);
       const unsigned each = types[type].bytes + shapes[shape].bytes;
-      run(rig,
-          (struct race){PROBE_monoid, peer_for_monoid(name), each, 256 * MEBIBYTE / each,
-                        .case_name = name},
-          shapes[shape].bytes ? "CUB TransformReduce" : "CUB Reduce");
+      const uint64_t whole_vectors = 256 * MEBIBYTE / each / 16 * 16;
+      run(rig, (struct race){PROBE_monoid, each, whole_vectors, .case_name = name});
     }
   }
 }
@@ -130,19 +212,19 @@ int main(void) {
   printf("%s, driver %s, peak %.0f GB/s\n%-40s %9s %7s %6s %7s %6s\n", rig.gpu.name, rig.gpu.driver,
          rig.device.peak / 1e9, "probe", "MiB", "GB/s", "peak", "peer", "ratio");
   for (uint64_t mebibytes = 256; mebibytes <= 4096; mebibytes *= 4) {
-    run_sized(&rig, PROBE_mem_read, peer_sum_words, "CUB Sum", 4, mebibytes * MEBIBYTE);
+    run_sized(&rig, PROBE_mem_read, 4, mebibytes * MEBIBYTE);
   }
   uint64_t sizes[SWEEP_SIZES];
   sweep_sizes(1, sizes);
   for (size_t i = 0; i < SWEEP_SIZES; i++) {
-    run_sized(&rig, PROBE_sum_shuffle, peer_sum_floats, "CUB Sum", 4, 4 * sizes[i]);
+    run_sized(&rig, PROBE_sum_shuffle, 4, 4 * sizes[i]);
   }
-  run_sized(&rig, PROBE_dot, peer_dot, "cublasDdot", 16, 1024 * MEBIBYTE);
-  run_sized(&rig, PROBE_mem_write, peer_memset, "cudaMemsetAsync", 4, 1024 * MEBIBYTE);
-  run_sized(&rig, PROBE_mem_copy, peer_copy, "cudaMemcpyAsync", 8, 1024 * MEBIBYTE);
-  run_sized(&rig, PROBE_mem_copy, peer_copy, "cudaMemcpyAsync", 8, 2048 * MEBIBYTE);
-  run_sized(&rig, PROBE_h2d, peer_upload, "cudaMemcpyAsync", 4, PINNED_BYTES);
-  run_sized(&rig, PROBE_d2h, peer_download, "cudaMemcpyAsync", 4, PINNED_BYTES);
+  run_sized(&rig, PROBE_dot, 16, 1024 * MEBIBYTE);
+  run_sized(&rig, PROBE_mem_write, 4, 1024 * MEBIBYTE);
+  run_sized(&rig, PROBE_mem_copy, 8, 1024 * MEBIBYTE);
+  run_sized(&rig, PROBE_mem_copy, 8, 2048 * MEBIBYTE);
+  run_sized(&rig, PROBE_h2d, 4, 16 * MEBIBYTE);
+  run_sized(&rig, PROBE_d2h, 4, 16 * MEBIBYTE);
   run_monoids(&rig);
   device_leave(&rig.device);
   return EXIT_SUCCESS;

@@ -2,6 +2,10 @@
 check_LIBRARIES += librig.a libsuite.a
 librig_a_SOURCES = tests/gpu/rig.c tests/gpu/rig.h tests/gpu/watch.c tests/gpu/watch.h
 librig_a_CPPFLAGS = $(worker_cppflags)
+tests/gpu/librig_a-rig.$(OBJEXT): kernels/tapped.fatbin
+CLEANFILES += kernels/tapped.fatbin kernels/tapped.fatbin.d
+kernels/tapped.fatbin: kernels/portable.cu
+	$(AM_V_NVCC)$(kernel_compile) $(NVCC_GENCODE) -DWITH_TAPS
 libsuite_a_SOURCES = tests/gpu/faults.c tests/gpu/sizes.c tests/gpu/suite.c tests/gpu/suite.h
 libsuite_a_CPPFLAGS = $(worker_cppflags)
 suite_libraries = libsuite.a librig.a $(worker_libraries) $(CMOCKA_LIBS)
@@ -14,4 +18,5 @@ tests_gpu_test_real_LDADD = $(suite_libraries)
 tests_gpu_test_simulated_CPPFLAGS = $(worker_cppflags)
 tests_gpu_test_simulated_LDADD = $(suite_libraries)
 
-pytest_files += tests/gpu/test_driver_failures.py tests/gpu/test_real_collectd.py
+pytest_files += tests/gpu/test_driver_failures.py tests/gpu/test_real_collectd.py \
+	tests/gpu/test_runner.py

@@ -1,35 +1,65 @@
 /* A sound device passes, whatever the size. */
+#include "probes/reductions/monoid_data.h"
 #include "tests/gpu/suite.h"
-#include "worker/probes/monoid_data.h"
 
 #define BEYOND ((UINT64_C(1) << 31) + 1021)
 
 static void expect_pass(const struct subject *subject, uint64_t elements, const char *case_name) {
-  struct trial_options options = fresh_options(subject);
+  struct run_options options = fresh_options(subject);
   options.sized = true;
   options.elements = elements;
-  options.case_name = case_name;
   options.laps = 2;
-  options.bytes = 0; /* l2_read then makes one pass */
-  const struct result result = rig_run(subject->rig, subject->probe, &options);
-  if (elements == BEYOND && result.outcome == OUTCOME_SKIPPED) {
-    skip(); /* the card is too small */
+  EACH_VARIANT(variant, subject) {
+    const struct result result = rig_run(
+        subject->rig, subject->probe, case_name ? rig_monoid_case(case_name) : variant, &options);
+    if (elements == BEYOND && result.outcome == OUTCOME_SKIPPED) {
+      skip(); /* the card is too small */
+    }
+    assert_outcome(&result, OUTCOME_PASS);
   }
-  assert_outcome(&result, OUTCOME_PASS);
+}
+
+/* What each card can do is stated here apart from the variants' rows. An H100 or H200 runs
+ * everything. The simulated card runs something of every probe but those that it is known to lack.
+ * Any other card runs all that its compute capability allows, but for 9.0's own instructions. */
+void is_unsupported_only_where_the_card_lacks_something(void **state) {
+  const struct subject *subject = *state;
+  if (!subject->rig) {
+    skip();
+    return;
+  }
+  const struct probe *probe = probes[subject->probe];
+  const unsigned capability = subject->rig->device.capability;
+  size_t supported = 0;
+  for (const struct variant *variant = probe->variants; variant < probe->variants + probe->count;
+       variant++) {
+    const struct run_options options = rig_options(subject->rig, ++*subject->seeds, true);
+    const struct result result = rig_run(subject->rig, subject->probe, variant, &options);
+    if (capability == 90 || (!subject->simulated && variant->since <= at_most(capability, 89))) {
+      assert_outcome(&result, OUTCOME_PASS);
+    }
+    supported += result.outcome != OUTCOME_UNSUPPORTED;
+  }
+  if (subject->simulated) {
+    const probe_set lacking = PROBE_BIT(PROBE_sm_tensor);
+    assert_int_equal(supported == 0, (lacking & PROBE_BIT(subject->probe)) != 0);
+  }
 }
 
 void passes_at_its_own_sizes(void **state) {
   const struct subject *subject = subject_of(state);
   const struct probe_info *info = &probe_catalog[subject->probe];
   for (int light = 0; light < 2; light++) {
-    const struct trial_options options = rig_options(subject->rig, ++*subject->seeds, light);
-    const struct result result = rig_run(subject->rig, subject->probe, &options);
-    assert_outcome(&result, OUTCOME_PASS);
-    if (info->group == GROUP_SM) {
-      assert_int_equal(sm_set_count(&result.seen_sms), subject->rig->device.sms);
-    } else {
-      assert_int_equal(result.bytes_per_second > 0,
-                       info->bound != BOUND_NONE && !(light && info->bound == BOUND_LINK));
+    EACH_VARIANT(variant, subject) {
+      const struct run_options options = rig_options(subject->rig, ++*subject->seeds, light);
+      const struct result result = rig_run(subject->rig, subject->probe, variant, &options);
+      assert_outcome(&result, OUTCOME_PASS);
+      if (info->group == GROUP_SM) {
+        assert_int_equal(sm_set_count(&result.seen_sms), subject->rig->device.sms);
+      } else if (!variant->on_request) {
+        assert_int_equal(result.bytes_per_second > 0,
+                         info->bound != BOUND_NONE && !(light && info->bound == BOUND_LINK));
+      }
     }
   }
 }

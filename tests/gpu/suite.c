@@ -2,25 +2,34 @@
 
 const struct subject *subject_of(void **state) {
   const struct subject *subject = *state;
-  if (!subject->rig) {
-    skip();
-  }
-  const struct trial_options options = fresh_options(subject);
-  if (probe_catalog[subject->probe].needs != NEEDS_NOTHING &&
-      rig_run(subject->rig, subject->probe, &options).outcome == OUTCOME_UNSUPPORTED) {
+  if (!subject->rig || !next_variant(subject, NULL)) {
     skip();
   }
   return subject;
 }
 
-struct trial_options fresh_options(const struct subject *subject) {
+const struct variant *next_variant(const struct subject *subject, const struct variant *previous) {
+  const struct probe *probe = probes[subject->probe];
+  struct rig *rig = subject->rig;
+  for (const struct variant *variant = previous ? previous + 1 : probe->variants;
+       variant < probe->variants + probe->count; variant++) {
+    CUfunction function = NULL;
+    assert_true(device_kernel(&rig->device, variant->kernel, &function, &rig->problem));
+    if (function && rig->device.capability >= variant->since) {
+      return variant;
+    }
+  }
+  return NULL;
+}
+
+struct run_options fresh_options(const struct subject *subject) {
   return rig_options(subject->rig, ++*subject->seeds, false);
 }
 
 void assert_outcome(const struct result *result, enum outcome outcome) {
   if (result->outcome != outcome) {
-    fail_msg("%s is %s at %llu elements, seed %llu: %s%s expected %s got %s",
-             probe_catalog[result->probe].name, outcome_names[result->outcome],
+    fail_msg("%s, %s, is %s at %llu elements, seed %llu: %s%s expected %s got %s",
+             probe_catalog[result->probe].name, result->variant, outcome_names[result->outcome],
              (unsigned long long)result->elements, (unsigned long long)result->seed, result->text,
              result->case_name, result->expected, result->got);
   }
@@ -28,6 +37,7 @@ void assert_outcome(const struct result *result, enum outcome outcome) {
 
 int run_suite(int argc, char **argv, bool simulated) {
   const probe_set sized = ALL_PROBES & ~probe_select("sm");
+  const probe_set link = PROBE_BIT(PROBE_h2d) | PROBE_BIT(PROBE_d2h);
   const probe_set floating = PROBE_BIT(PROBE_sum_shuffle) | PROBE_BIT(PROBE_dot) |
                              PROBE_BIT(PROBE_monoid) | PROBE_BIT(PROBE_sm_fp32) |
                              PROBE_BIT(PROBE_sm_fp64) | PROBE_BIT(PROBE_sm_tensor) |
@@ -39,9 +49,10 @@ int run_suite(int argc, char **argv, bool simulated) {
     probe_set probes;
   } behaviours[] = {
       /* clang-format off */
+      BEHAVIOUR(is_unsupported_only_where_the_card_lacks_something, ALL_PROBES)
       BEHAVIOUR(passes_at_its_own_sizes, ALL_PROBES)
       BEHAVIOUR(passes_at_the_edge_sizes, sized)
-      BEHAVIOUR(passes_beyond_two_billion_elements, simulated ? 0 : sized)
+      BEHAVIOUR(passes_beyond_two_billion_elements, simulated ? 0 : sized & ~link)
       BEHAVIOUR(reports_a_corrupted_input_word, ALL_PROBES)
       BEHAVIOUR(reports_any_output_left_unwritten, ALL_PROBES)
       BEHAVIOUR(reports_a_nan, floating)

@@ -19,12 +19,19 @@ struct subject {
   uint64_t *seeds; /* counts up, so that no run finds its own data left in memory */
 };
 
-/* The state of a test; skips it if there is no GPU, or the GPU lacks what the probe needs. */
+/* The state of a test; skips it if there is no GPU, or the GPU can run no variant of the probe. */
 const struct subject *subject_of(void **state);
-struct trial_options fresh_options(const struct subject *subject);
+
+/* The next variant after `previous`, or the first after NULL, that the card can run; then NULL. */
+const struct variant *next_variant(const struct subject *subject, const struct variant *previous);
+#define EACH_VARIANT(variant, subject)                                                             \
+  for (const struct variant *variant = NULL; (variant = next_variant(subject, variant));)
+
+struct run_options fresh_options(const struct subject *subject);
 void assert_outcome(const struct result *result, enum outcome outcome);
 
 /* sizes.c */
+void is_unsupported_only_where_the_card_lacks_something(void **state);
 void passes_at_its_own_sizes(void **state);
 void passes_at_the_edge_sizes(void **state);
 void passes_beyond_two_billion_elements(void **state);

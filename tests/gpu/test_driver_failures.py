@@ -22,7 +22,7 @@ NVML_NOT_FOUND = 6
 NVML_GPU_IS_LOST = 15
 
 # The exam is sound without these.
-DISPENSABLE = {"cuDriverGetVersion", "cuCtxSetLimit", "cuDevicePrimaryCtxRelease_v2"}
+DISPENSABLE = {"cuDriverGetVersion", "cuCtxSetLimit", "cuDevicePrimaryCtxRelease_v2", "cuEventDestroy_v2"}
 
 
 class Host:
@@ -116,7 +116,7 @@ def test_losing_a_race_for_memory_is_a_skip(tmp_path, function):
 @pytest.mark.parametrize(
     "failure",
     [
-        f"cuStreamSynchronize:2:{CUDA_ECC_UNCORRECTABLE}",
+        f"cuLaunchKernel:2:{CUDA_ECC_UNCORRECTABLE}",
         f"nvmlDeviceGetComputeMode:1:{NVML_GPU_IS_LOST}",
     ],
 )

@@ -28,7 +28,7 @@ static CUresult get_function(CUfunction *function, CUmodule module, const char *
 static CUresult launch(CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx,
                        unsigned by, unsigned bz, unsigned shared, CUstream stream,
                        void **parameters, void **extra) {
-  const struct call call = {watch.kernel, parameters[0], false};
+  const struct call call = {watch.kernel, .args = parameters[0]};
   return PASS_ON(call, cuLaunchKernel, function, gx, gy, gz, bx, by, bz, shared, stream, parameters,
                  extra);
 }
@@ -36,23 +36,24 @@ static CUresult launch(CUfunction function, unsigned gx, unsigned gy, unsigned g
 static CUresult launch_cooperative(CUfunction function, unsigned gx, unsigned gy, unsigned gz,
                                    unsigned bx, unsigned by, unsigned bz, unsigned shared,
                                    CUstream stream, void **parameters) {
-  const struct call call = {watch.kernel, parameters[0], false};
+  const struct call call = {watch.kernel, .args = parameters[0]};
   return PASS_ON(call, cuLaunchCooperativeKernel, function, gx, gy, gz, bx, by, bz, shared, stream,
                  parameters);
 }
 
 static CUresult upload(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) {
-  const struct call call = {"upload", NULL, from == watch.device->pinned};
+  const struct call call = {"upload", NULL, to - watch.device->arena < watch.device->arena_bytes,
+                            (uint64_t)from};
   return PASS_ON(call, cuMemcpyHtoDAsync, to, from, bytes, stream);
 }
 
 static CUresult download(void *to, CUdeviceptr from, size_t bytes, CUstream stream) {
-  const struct call call = {"download", NULL, to == watch.device->pinned};
+  const struct call call = {"download", NULL, true, from};
   return PASS_ON(call, cuMemcpyDtoHAsync, to, from, bytes, stream);
 }
 
 static CUresult set_words(CUdeviceptr address, unsigned word, size_t count, CUstream stream) {
-  const struct call call = {"memset", NULL, false};
+  const struct call call = {.name = "memset"};
   return PASS_ON(call, cuMemsetD32Async, address, word, count, stream);
 }
 

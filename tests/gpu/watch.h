@@ -8,7 +8,8 @@
 struct call {
   const char *name; /* of the kernel, or "upload", "download" or "memset" */
   void *args;       /* the kernel's; NULL for the others */
-  bool pinned;      /* a transfer through the pinned buffer */
+  bool pinned;      /* a transfer that a link probe makes, and not the runner */
+  uint64_t source;  /* of a transfer */
 };
 
 struct watcher {

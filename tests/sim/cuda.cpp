@@ -20,6 +20,8 @@ constexpr double LANE_RATE = 0.85 * 250e6;
 struct Driver {
   const sim::Card *card = nullptr;
   double seconds = 0;
+  unsigned launches = 0;
+  CUresult stream = CUDA_SUCCESS; // otherwise the stream has stopped for good
   std::deque<double> events;
   std::vector<std::pair<void *, size_t>> mappings;
 };
@@ -43,8 +45,18 @@ CUresult map(void **address, size_t bytes) {
   return CUDA_SUCCESS;
 }
 
+// GPU_SIM_WEDGE=N:CODE. As on a real card, the Nth launch and all later work are accepted, and only
+// a wait for them shows that they never ran.
+void count_launch() {
+  const char *wedge = getenv("GPU_SIM_WEDGE");
+  char *code = nullptr;
+  if (wedge && strtoul(wedge, &code, 10) == ++driver().launches) {
+    driver().stream = static_cast<CUresult>(strtoul(code + 1, nullptr, 10));
+  }
+}
+
 CUresult transfer(void *to, const void *from, size_t bytes) {
-  memcpy(to, from, bytes);
+  memcpy(to, from, driver().stream ? 0 : bytes);
   driver().seconds += static_cast<double>(bytes) / (LANE_RATE * (card_is("narrow") ? 8 : 16));
   return CUDA_SUCCESS;
 }
@@ -62,6 +74,10 @@ CUresult launch(CUfunction function, sim::Index grid, unsigned threads, unsigned
     raise(SIGSEGV);
   } else if (card_is("ecc")) {
     return CUDA_ERROR_ECC_UNCORRECTABLE;
+  }
+  count_launch();
+  if (driver().stream) {
+    return CUDA_SUCCESS;
   }
   if (cooperative && grid.x > std::size(sim::SM_IDS)) {
     return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
@@ -103,7 +119,6 @@ ANSWER(cuDriverGetVersion, sim::host().driver == "olddriver" ? 11040 : CUDA_VERS
 ANSWER(cuDeviceGet, 0, CUdevice *value, int /*ordinal*/)
 ANSWER(cuDevicePrimaryCtxRetain, reinterpret_cast<CUcontext>(&driver()), CUcontext *value, CUdevice)
 ANSWER(cuModuleLoadData, reinterpret_cast<CUmodule>(&driver()), CUmodule *value, const void *)
-ANSWER(cuFuncGetAttribute, 70, int *value, CUfunction_attribute, CUfunction)
 ANSWER(cuOccupancyMaxActiveBlocksPerMultiprocessor, 1, int *value, CUfunction, int, size_t)
 ANSWER(cuEventCreate, reinterpret_cast<CUevent>(&driver().events.emplace_back()), CUevent *value,
        unsigned)
@@ -114,8 +129,9 @@ ANSWER(cuEventElapsedTime,
 ACCEPT(cuDevicePrimaryCtxSetFlags, CUdevice, unsigned)
 ACCEPT(cuCtxSetCurrent, CUcontext)
 ACCEPT(cuCtxSetLimit, CUlimit, size_t)
-ACCEPT(cuStreamSynchronize, CUstream)
-ACCEPT(cuEventSynchronize, CUevent)
+ACCEPT(cuMemFree, CUdeviceptr)
+ACCEPT(cuMemFreeHost, void *)
+ACCEPT(cuEventDestroy, CUevent)
 ACCEPT(cuFuncSetAttribute, CUfunction, CUfunction_attribute, int)
 
 CUresult cuGetErrorName(CUresult error, const char **name) {
@@ -236,6 +252,25 @@ CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstr
 CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream /*stream*/) {
   ENTER(CUresult)
   return transfer(to, reinterpret_cast<void *>(from), bytes);
+}
+
+CUresult cuStreamWriteValue32(CUstream /*stream*/, CUdeviceptr address, cuuint32_t value,
+                              unsigned /*flags*/) {
+  ENTER(CUresult)
+  if (!driver().stream) {
+    *reinterpret_cast<cuuint32_t *>(address) = value;
+  }
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamQuery(CUstream /*stream*/) {
+  ENTER(CUresult)
+  return driver().stream;
+}
+
+CUresult cuEventSynchronize(CUevent /*event*/) {
+  ENTER(CUresult)
+  return driver().stream == CUDA_ERROR_NOT_READY ? CUDA_SUCCESS : driver().stream;
 }
 
 CUresult cuEventRecord(CUevent event, CUstream /*stream*/) {

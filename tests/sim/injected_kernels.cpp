@@ -1,3 +1,3 @@
 // The same, with their taps.
-#define WITH_FAULTS
-#include "kernels/kernels.cu" // NOLINT(bugprone-suspicious-include)
+#define WITH_TAPS
+#include "kernels/portable.cu" // NOLINT(bugprone-suspicious-include)

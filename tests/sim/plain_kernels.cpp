@@ -1,2 +1,2 @@
 // The product's kernels, compiled for the host through shim/platform.cuh.
-#include "kernels/kernels.cu" // NOLINT(bugprone-suspicious-include)
+#include "kernels/portable.cu" // NOLINT(bugprone-suspicious-include)

@@ -12,12 +12,12 @@
   F(cuDriverGetVersion) F(cuGetErrorName) F(cuInit)                                                \
   F(cuDeviceGet) F(cuDeviceGetAttribute) F(cuDeviceGetUuid_v2)                                     \
   F(cuDevicePrimaryCtxSetFlags) F(cuDevicePrimaryCtxRetain) F(cuDevicePrimaryCtxRelease)           \
-  F(cuCtxSetCurrent) F(cuCtxSetLimit) F(cuStreamSynchronize)                                       \
-  F(cuModuleLoadData) F(cuModuleGetFunction) F(cuFuncGetAttribute) F(cuFuncSetAttribute)           \
+  F(cuCtxSetCurrent) F(cuCtxSetLimit) F(cuStreamQuery) F(cuStreamWriteValue32)                     \
+  F(cuModuleLoadData) F(cuModuleGetFunction) F(cuFuncSetAttribute)                                 \
   F(cuOccupancyMaxActiveBlocksPerMultiprocessor) F(cuLaunchKernel) F(cuLaunchCooperativeKernel)    \
-  F(cuMemGetInfo) F(cuMemAlloc) F(cuMemHostAlloc) F(cuMemsetD32Async)                              \
-  F(cuMemcpyHtoDAsync) F(cuMemcpyDtoHAsync)                                                        \
-  F(cuEventCreate) F(cuEventRecord) F(cuEventSynchronize) F(cuEventElapsedTime)
+  F(cuMemGetInfo) F(cuMemAlloc) F(cuMemFree) F(cuMemHostAlloc) F(cuMemFreeHost)                    \
+  F(cuMemsetD32Async) F(cuMemcpyHtoDAsync) F(cuMemcpyDtoHAsync)                                    \
+  F(cuEventCreate) F(cuEventDestroy) F(cuEventRecord) F(cuEventSynchronize) F(cuEventElapsedTime)
 /* clang-format on */
 
 struct cuda_api {

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "protocol/problem.h"
-#include "worker/driver/images.h"
 
 /* Well inside one time slice beside a job, and long enough to dwarf a launch's overhead. */
 #define LAUNCH_SECONDS 400e-6
@@ -71,6 +70,19 @@ uint64_t device_working_bytes(const struct device *device, uint64_t buffer) {
   return (uint64_t)fmin((double)buffer, enough) & ~UINT64_C(0xffff);
 }
 
+static bool allocate(const struct device *device, CUdeviceptr *address, uint64_t bytes,
+                     struct problem *problem) {
+  size_t free_bytes = 0;
+  size_t total_bytes = 0;
+  if (!CUDA_CALL(&device->cuda, problem, cuMemGetInfo, &free_bytes, &total_bytes)) {
+    return false;
+  }
+  if (free_bytes < bytes || free_bytes - bytes < device->headroom) {
+    return problem_set(problem, PROBLEM_SKIP, "too little free memory: a job has just taken it");
+  }
+  return CUDA_CALL(&device->cuda, problem, cuMemAlloc, address, bytes);
+}
+
 bool device_enter(struct device *device, uint64_t arena_bytes, uint64_t headroom,
                   struct problem *problem) {
   const struct cuda_api *cuda = &device->cuda;
@@ -87,20 +99,9 @@ bool device_enter(struct device *device, uint64_t arena_bytes, uint64_t headroom
   cuda->cuCtxSetLimit(CU_LIMIT_MALLOC_HEAP_SIZE, 0);
   cuda->cuCtxSetLimit(CU_LIMIT_PRINTF_FIFO_SIZE, 0);
 
-  size_t free_bytes = 0;
-  size_t total_bytes = 0;
-  if (!CUDA_CALL(cuda, problem, cuModuleLoadData, &device->plain, plain_kernels) ||
-      !CUDA_CALL(cuda, problem, cuMemGetInfo, &free_bytes, &total_bytes)) {
-    return false;
-  }
-  const uint64_t bytes = arena_bytes + (uint64_t)PROBE_COUNT * STASH_BYTES;
-  if (free_bytes < bytes || free_bytes - bytes < headroom) {
-    return problem_set(problem, PROBLEM_SKIP, "too little free memory: a job has just taken it");
-  }
-  const bool allocated = CUDA_CALL(cuda, problem, cuMemAlloc, &device->arena, bytes);
   device->arena_bytes = arena_bytes;
-  device->stashes = device->arena + arena_bytes;
-  return allocated;
+  device->headroom = headroom;
+  return allocate(device, &device->arena, arena_bytes, problem);
 }
 
 void device_leave(struct device *device) {
@@ -108,4 +109,52 @@ void device_leave(struct device *device) {
     device->cuda.cuDevicePrimaryCtxRelease(device->handle);
     device->context = NULL;
   }
+}
+
+bool device_kernel(struct device *device, const char *name, CUfunction *function,
+                   struct problem *problem) {
+  const struct cuda_api *cuda = &device->cuda;
+  for (size_t i = 0; i < IMAGE_COUNT; i++) {
+    const struct image *image = &images[i];
+    if (image->start == image->end ||
+        (image->capability && image->capability != device->capability)) {
+      continue;
+    }
+    if (!device->modules[i] &&
+        !CUDA_CALL(cuda, problem, cuModuleLoadData, &device->modules[i], image->start)) {
+      return false;
+    }
+    const CUresult result = cuda->cuModuleGetFunction(function, device->modules[i], name);
+    if (result != CUDA_ERROR_NOT_FOUND) {
+      return cuda_check(cuda, result, "cuModuleGetFunction", problem);
+    }
+  }
+  *function = NULL;
+  return true;
+}
+
+bool device_fit_mailbox(struct device *device, struct mailbox *mailbox, uint64_t pinned_bytes,
+                        uint64_t mirror_bytes, struct problem *problem) {
+  const struct cuda_api *cuda = &device->cuda;
+  if (mailbox->pinned_bytes < pinned_bytes) {
+    void *pinned = NULL;
+    if (mailbox->pinned && !CUDA_CALL(cuda, problem, cuMemFreeHost, mailbox->pinned)) {
+      return false;
+    }
+    const bool made =
+        CUDA_CALL(cuda, problem, cuMemHostAlloc, &pinned, pinned_bytes, CU_MEMHOSTALLOC_DEVICEMAP);
+    mailbox->pinned = made ? pinned : NULL;
+    mailbox->pinned_bytes = made ? pinned_bytes : 0;
+    if (!made) {
+      return false;
+    }
+  }
+  if (mailbox->mirror_bytes < mirror_bytes) {
+    if (mailbox->mirror_bytes && !CUDA_CALL(cuda, problem, cuMemFree, mailbox->mirror)) {
+      return false;
+    }
+    mailbox->mirror_bytes =
+        allocate(device, &mailbox->mirror, mirror_bytes, problem) ? mirror_bytes : 0;
+  }
+  return mailbox->mirror_bytes >= mirror_bytes;
 }

@@ -4,8 +4,15 @@
 #define WORKER_DRIVER_DEVICE_H
 
 #include "worker/driver/cuda_api.h"
+#include "worker/driver/images.h"
 
-enum { LAPS_MAX = 128, STASH_BYTES = 1 << 20 };
+/* Pinned host memory, and a mirror of its start on the device. Kernels can reach both. */
+struct mailbox {
+  uint8_t *pinned;
+  uint64_t pinned_bytes;
+  CUdeviceptr mirror;
+  uint64_t mirror_bytes;
+};
 
 struct device {
   struct cuda_api cuda;
@@ -20,16 +27,13 @@ struct device {
   double peak; /* of the memory in bytes a second, or 0; set by the caller, from NVML */
 
   CUcontext context;
-  CUmodule plain;
   CUdeviceptr arena;
   uint64_t arena_bytes;
-  CUdeviceptr stashes; /* STASH_BYTES for each probe, where outputs outlast other probes' runs */
+  uint64_t headroom; /* bytes that no allocation may leave less than free */
 
-  /* Made by trials on first use; they go with the context. */
-  CUmodule injected;
-  CUevent events[2 * LAPS_MAX];
-  CUevent queued[PROBE_COUNT];
-  void *pinned;
+  /* Made on first use; they go with the context. */
+  CUmodule modules[IMAGE_COUNT];
+  struct mailbox mailboxes[2];
 };
 
 /* Reads the limits. This makes no context. */
@@ -45,5 +49,13 @@ uint64_t device_working_bytes(const struct device *device, uint64_t buffer);
 bool device_enter(struct device *device, uint64_t arena_bytes, uint64_t headroom,
                   struct problem *problem);
 void device_leave(struct device *device);
+
+/* Loads images until one has the kernel. If none does, that is no failure: it gives NULL. */
+bool device_kernel(struct device *device, const char *name, CUfunction *function,
+                   struct problem *problem);
+
+/* Grows the mailbox to at least these sizes, losing its contents. No work may be using it. */
+bool device_fit_mailbox(struct device *device, struct mailbox *mailbox, uint64_t pinned_bytes,
+                        uint64_t mirror_bytes, struct problem *problem);
 
 #endif

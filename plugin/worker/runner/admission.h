@@ -8,7 +8,7 @@
 
 #define MEBIBYTE (UINT64_C(1) << 20)
 
-/* The most that a context takes, before its limits are lowered, with the stashes. */
+/* The most that a context takes, before its limits are lowered, with the mailboxes. */
 #define CONTEXT_BYTES (640 * MEBIBYTE)
 /* Device memory beyond the buffer, for outputs and for the probes of a fixed size. */
 #define SPARE_BYTES (40 * MEBIBYTE)

@@ -8,15 +8,16 @@
 
 #include "tests/sim/grid.h"
 
+#define KERNEL_ARCHITECTURE 70
 #define DEVICE inline
 #define UNROLL
 #define ROLLED
 #define ENTRY(name, Args, threads)                                                                 \
-  static void name##_body(const Args &args, struct fault *plan);                                   \
+  static void name##_body(const Args &args, struct injection *plan);                               \
   extern "C" __attribute__((visibility("default"))) void kernel_##name(void **parameters) {        \
-    name##_body(*static_cast<Args *>(parameters[0]), *static_cast<fault **>(parameters[1]));       \
+    name##_body(*static_cast<Args *>(parameters[0]), *static_cast<injection **>(parameters[1]));   \
   }                                                                                                \
-  static void name##_body(const Args &args, struct fault *plan)
+  static void name##_body(const Args &args, struct injection *plan)
 
 #define threadIdx (sim::current->thread)
 #define blockIdx (sim::current->block)

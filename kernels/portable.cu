@@ -1,0 +1,8 @@
+// The kernels of the reductions, the memory probes and the rates, for every architecture.
+#include "kernels/memory/memory.cuh"
+#include "kernels/reductions/monoid.cuh"
+#include "kernels/reductions/sharing.cuh"
+#include "kernels/reductions/sums.cuh"
+#include "kernels/sm/arithmetic.cuh"
+#include "kernels/sm/integers.cuh"
+#include "kernels/sm/tensor.cuh"

@@ -1,0 +1,30 @@
+/* A worker's way into one GPU and out again: taking its lock, looking before entering, making a
+ * context, and leaving nothing behind. */
+#ifndef WORKER_ENTRY_H
+#define WORKER_ENTRY_H
+
+#include "worker/driver/nvml_card.h"
+#include "worker/runner/run.h"
+
+struct worker {
+  const struct request *request;
+  const struct lifeline *lifeline;
+  struct nvml_card card;
+  struct device device;
+  struct plan plan;
+  struct properties properties;
+  struct run_options options; /* those of an ordinary run under this plan */
+  struct problem problem;
+};
+
+/* What is done inside the card; false if it met a problem, or was asked to stop. */
+typedef bool worker_task(struct worker *worker);
+
+/* Sends the problem, if there is one, and forgets it. */
+void worker_send_problem(struct worker *worker);
+
+/* Sends every record but the last. With no task it only describes the GPU, and makes no context. */
+void worker_enter(const struct request *request, const struct lifeline *lifeline,
+                  worker_task *task);
+
+#endif

@@ -1,0 +1,90 @@
+/* A run's calls to the driver: queueing work, and timing it. */
+#include <math.h>
+
+#include "kernels/mix.h"
+#include "worker/runner/run.h"
+
+bool run_may_call(struct run *run) {
+  run->halted |= run->lifeline && lifeline_is_cut(run->lifeline);
+  return !run->halted;
+}
+
+bool run_called(struct run *run, CUresult result, const char *call) {
+  run->halted = !cuda_check(&run->device->cuda, result, call, &run->problem);
+  return !run->halted;
+}
+
+CUfunction run_kernel(struct run *run, const char *name) {
+  CUfunction function = NULL;
+  if (run_may_call(run)) {
+    run->halted = !device_kernel(run->device, name, &function, &run->problem);
+  }
+  return function;
+}
+
+void run_launch(struct run *run, struct launch launch, const void *args) {
+  const bool tapped = run->injection && !launch.untapped;
+  char name[2 * CASE_SIZE];
+  snprintf(name, sizeof name, "%s%s", launch.kernel, tapped ? "_injected" : "");
+  CUfunction function = run_kernel(run, name);
+  if (!function && !run->halted) {
+    run->halted = !problem_set(&run->problem, PROBLEM_ERROR, "this build has no kernel %s", name);
+  }
+  if (launch.shared_bytes) {
+    (void)RUN_CALL(run, cuFuncSetAttribute, function,
+                   CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)launch.shared_bytes);
+  }
+  const unsigned shared = launch.shared_bytes ? launch.shared_bytes : SCRATCH_BYTES;
+  const unsigned blocks = launch.blocks ? (unsigned)launch.blocks : 1;
+  const unsigned rows = launch.rows ? launch.rows : 1;
+  CUdeviceptr injection = tapped ? run->injection->device : 0;
+  void *parameters[] = {(void *)args, &injection};
+  if (launch.cooperative) {
+    (void)RUN_CALL(run, cuLaunchCooperativeKernel, function, blocks, rows, 1, launch.threads, 1, 1,
+                   shared, NULL, parameters);
+  } else {
+    (void)RUN_CALL(run, cuLaunchKernel, function, blocks, rows, 1, launch.threads, 1, 1, shared,
+                   NULL, parameters, NULL);
+  }
+}
+
+void run_poison(struct run *run, CUdeviceptr address, uint64_t bytes) {
+  if (bytes > 0) {
+    (void)RUN_CALL(run, cuMemsetD32Async, address, UINT32_MAX, blocks_for(bytes, 4), NULL);
+  }
+}
+
+static void record_event(struct run *run, unsigned number) {
+  if (run->laps < 2) {
+    return;
+  }
+  if (!run->events) {
+    run->events = run_allocate(run, sizeof(CUevent) * 2 * run->laps);
+  }
+  (void)RUN_CALL(run, cuEventCreate, &run->events[number], CU_EVENT_DEFAULT);
+  (void)RUN_CALL(run, cuEventRecord, run->events[number], NULL);
+}
+
+void run_start_clock(struct run *run) {
+  record_event(run, 2 * run->laps_timed);
+}
+
+void run_stop_clock(struct run *run) {
+  record_event(run, 2 * run->laps_timed + 1);
+  run->laps_timed++;
+}
+
+double run_fastest_lap(struct run *run) {
+  double fastest = INFINITY;
+  for (size_t lap = 1; lap < run->laps_timed; lap++) {
+    const CUevent *pair = &run->events[2 * lap];
+    float milliseconds = 0;
+    /* The stamp can overtake the driver's own news of an event. */
+    if (RUN_CALL(run, cuEventSynchronize, pair[1]) &&
+        RUN_CALL(run, cuEventElapsedTime, &milliseconds, pair[0], pair[1]) && milliseconds > 0) {
+      fastest = fmin(fastest, milliseconds * 1e-3);
+    }
+  }
+  run->result.launch_seconds = isfinite(fastest) ? fastest : 0;
+  return fastest;
+}

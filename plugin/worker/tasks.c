@@ -1,0 +1,108 @@
+#include "worker/tasks.h"
+
+#include <stdlib.h>
+
+#include "kernels/mix.h"
+#include "probes/probes.h"
+#include "protocol/clock.h"
+#include "worker/driver/sensors.h"
+#include "worker/reporter.h"
+#include "worker/runner/runner.h"
+
+enum { SWEEP_LAPS = 11, SOAK_SEED_BITS = 40 };
+
+/* Runs the variants that probes_start() chooses. */
+static bool run_chosen(struct worker *worker, probe_set chosen, const char *variant,
+                       const struct run_options *options) {
+  size_t count = 0;
+  struct run *runs = probes_start(&worker->device, chosen, variant, options, &count);
+  bool finished = false;
+  if (!runs) {
+    problem_set(&worker->problem, PROBLEM_ERROR, "the host is out of memory");
+  } else if (count == 0 && variant[0]) {
+    problem_set(&worker->problem, PROBLEM_ERROR, "the chosen probes have no variant \"%s\"",
+                variant);
+  } else {
+    finished = reporter_run(worker, runs, count, options->light ? LIGHT_WINDOW : 1);
+  }
+  free(runs);
+  return finished;
+}
+
+static bool run_drill(struct worker *worker) {
+  struct run_options options = worker->options;
+  options.injection =
+      &(struct injection){.sm = worker->request->drill_sm, .bit = (uint32_t)options.seed};
+  return run_chosen(worker, PROBE_BIT(PROBE_sm_int), "integers", &options);
+}
+
+bool task_exam(struct worker *worker) {
+  const struct request *request = worker->request;
+  return run_chosen(worker, request->probes, request->variant, &worker->options) &&
+         (!request->drill || run_drill(worker));
+}
+
+static int by_size(const void *a, const void *b) {
+  const uint64_t left = *(const uint64_t *)a;
+  const uint64_t right = *(const uint64_t *)b;
+  return (left > right) - (left < right);
+}
+
+void sweep_sizes(uint64_t seed, uint64_t sizes[SWEEP_SIZES]) {
+  const uint64_t least = 1 << 20;
+  const uint64_t most = 1 << 27;
+  const uint64_t ragged[] = {14 * least + 38, 14 * least + 55, 18 * least + 1232,
+                             7 * least + 94854};
+  size_t count = 0;
+  for (uint64_t size = least; size <= most; size *= 2) {
+    sizes[count++] = size;
+  }
+  for (size_t i = 0; i < sizeof ragged / sizeof *ragged; i++) {
+    sizes[count++] = ragged[i];
+  }
+  while (count < SWEEP_SIZES) {
+    sizes[count++] = least + next_random(&seed) % (most - least);
+  }
+  qsort(sizes, count, sizeof *sizes, by_size);
+}
+
+bool task_sweep(struct worker *worker) {
+  uint64_t sizes[SWEEP_SIZES];
+  sweep_sizes(worker->options.seed, sizes);
+  struct run_options options = worker->options;
+  options.sized = true;
+  options.laps = SWEEP_LAPS;
+  for (size_t i = 0; i < SWEEP_SIZES; i++) {
+    options.elements = sizes[i];
+    if (!run_chosen(worker, PROBE_BIT(PROBE_sum_shuffle), "", &options)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/* Each run is the same as an exam's with this seed, which can therefore replay it. */
+static bool soak_round(struct worker *worker, uint64_t seed) {
+  struct run_options options = worker->options;
+  options.seed = seed;
+  return run_chosen(worker, worker->request->probes, "", &options) &&
+         run_chosen(worker, PROBE_BIT(PROBE_mem_write), "all_memory", &options);
+}
+
+bool task_soak(struct worker *worker) {
+  const double end = clock_steady() + worker->request->duration;
+  struct progress progress = {.memory_bytes = worker->plan.buffer};
+  uint64_t seed = worker->options.seed;
+  do {
+    if (!soak_round(worker, seed)) {
+      return false;
+    }
+    sensors_read_state(&worker->card, &worker->properties);
+    progress.rounds++;
+    progress.temperature = worker->properties.value[PROPERTY_TEMPERATURE];
+    progress.power = worker->properties.value[PROPERTY_POWER];
+    SEND(RECORD_PROGRESS, .progress = progress);
+    seed = derive_seed(worker->options.seed, progress.rounds) >> (64 - SOAK_SEED_BITS);
+  } while (clock_steady() < end);
+  return true;
+}
