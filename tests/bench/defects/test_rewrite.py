@@ -76,6 +76,33 @@ def test_a_value_that_steers_is_left_alone(use):
     assert not safe_texts(kernel_of(f"popc.b32 %r1, %r0; {use}"), "popc")
 
 
+COMPARISON = "ld.global.b32 %r0, [%rd0]; popc.b32 %r1, %r0; setp.eq.u32 %p1, %r1, 0;"
+
+
+@pytest.mark.parametrize(
+    ("rest", "safe"),
+    [
+        ("@%p1 bra $L; mov.b32 %r2, 8; red.shared.min.u32 [%r2], 1; $L: bar.sync 0;", True),
+        ("@%p1 bra $L; bar.sync 0; $L: ret;", False),
+        ("$L: @%p1 bra $L; ret;", False),
+        ("@%p1 bra $L; $M: @%p2 bra $M; $L: ret;", False),
+        ("@%p1 bra $L; mov.b32 %r2, 8; $L: st.shared.b32 [%r2], 1;", False),
+        ("@%p1 bra $L; st.shared.b32 [%r0], 1; $L: bar.sync %r1;", False),
+    ],
+)
+def test_a_comparison_of_data_may_only_skip_straight_code(rest, safe):
+    assert bool(safe_texts(kernel_of(COMPARISON + rest), "popc")) == safe
+
+
+def test_a_bounds_check_is_left_alone_even_beside_a_comparison_of_data():
+    kernel = kernel_of(
+        f"{COMPARISON} clz.b32 %r3, %r4; setp.ge.u32 %p2, %r5, %r3; or.pred %p3, %p1, %p2;"
+        "@%p3 bra $L; st.shared.b32 [%r5], 1; $L: ret;"
+    )
+    assert safe_texts(kernel, "popc")
+    assert not safe_texts(kernel, "clz")
+
+
 def test_a_bulk_store_goes_wrong_in_the_last_words_written_before_it():
     assert safe_texts(SAMPLE["copies"], "bulk.store") == ["st.shared.b32 [%r10], %r9;"]
 
