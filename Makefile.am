@@ -63,6 +63,7 @@ include packaging/Makefile.inc
 include tests/sim/Makefile.inc
 include tests/unit/Makefile.inc
 include tests/integration/Makefile.inc
+include tests/release/Makefile.inc
 include tests/fleet/Makefile.inc
 include tests/gpu/Makefile.inc
 include tests/bench/Makefile.inc
