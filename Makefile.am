@@ -82,7 +82,7 @@ AM_TESTS_ENVIRONMENT = export GPU_SELFTEST_BUILD='$(abs_builddir)' \
 	TSAN_OPTIONS=atexit_sleep_ms=0;
 
 .PHONY: simulator test-totals tidy
-simulator: sim/libcuda.so.1 sim/libnvidia-ml.so.1
+simulator: sim/libcuda.so.1 sim/libnvidia-ml.so.1 sim/libhost.so
 
 # Automake counts test programs; this counts the cases in the logs of the last "make check".
 test-totals:

@@ -33,7 +33,10 @@ slow:
   below_peak: 60% # of the computed peak, where there is one
   cycles: 3
 
-# full, or summary (at most 25 series a GPU, enough for every alert).
+# The host has failed if it has fewer GPUs than this. With 0, only cards seen before are missed.
+expect_gpus: 0
+
+# full, or summary (at most 32 series a GPU, enough for every alert).
 metrics: full
 
 # Latched failures, baselines and pauses are kept here.

@@ -2,14 +2,52 @@
  * directory. They work whether or not collectd is running. */
 #include <errno.h>
 #include <math.h>
+#include <poll.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/invocation.h"
 #include "core/health/verdict.h"
 #include "core/state/pause.h"
-#include "protocol/clock.h"
+#include "core/state/unsaved.h"
+#include "protocol/lock_name.h"
 
 static const double WORKER_PATIENCE = 10; /* seconds; a worker that can be killed takes under two */
+
+static const double PLUGIN_PATIENCE = 3; /* seconds; it looks at the directory once a second */
+
+/* A plugin that cannot use the directory may never hear of a change, so one in that state is asked
+ * until `done` holds. False, having said so, if it never does. */
+static bool await_plugin(const struct host *host, const char *change, const void *subject,
+                         bool (*done)(const struct unsaved *unsaved, const void *subject)) {
+  for (double end = clock_steady() + PLUGIN_PATIENCE;; poll(NULL, 0, 50)) {
+    struct unsaved unsaved;
+    unsaved_ask(&unsaved, host->store.directory.path);
+    bool followed = !unsaved.present || (unsaved.cards && done(&unsaved, subject));
+    unsaved_free(&unsaved);
+    if (followed) {
+      return true;
+    }
+    if (clock_steady() >= end) {
+      return complain("the %s is stored, but the running plugin has not followed: %s", change,
+                      unsaved.state.problem);
+    }
+  }
+}
+
+static bool has_taken_change(const struct unsaved *unsaved, const void *subject) {
+  const struct card *card = subject;
+  struct history plugins;
+  if (!unsaved_history(unsaved, card->history.gpu.uuid, &plugins)) {
+    return true;
+  }
+  return !card->forgotten && plugins.cleared >= card->history.cleared;
+}
+
+static bool has_paused(const struct unsaved *unsaved, const void *subject) {
+  (void)subject;
+  return unsaved->state.paused && !unsaved->state.working;
+}
 
 /* After a card is removed or replaced, another may answer to its index or its address. */
 static bool is_ambiguous(const struct roster *roster, const struct selector *selector) {
@@ -34,7 +72,7 @@ static enum status amend(struct invocation *invocation,
   struct host *host = &invocation->host;
   const struct cycle_options *cycle = &invocation->options.cycle;
   if (roster_count_matches(&host->roster, cycle->selectors) == 0) {
-    complain("no GPU stored in %s matches \"%s\"; %s", host->store.directory,
+    complain("no GPU stored in %s matches \"%s\"; %s", host->store.directory.path,
              cycle->selectors->text,
              host->store.problem[0] ? host->store.problem : "`gpu-selftest status` shows them");
     return STATUS_UNKNOWN;
@@ -52,6 +90,9 @@ static enum status amend(struct invocation *invocation,
         complain("%s", host->store.problem);
         return STATUS_UNKNOWN;
       }
+      if (!await_plugin(host, "change", card, has_taken_change)) {
+        return STATUS_UNKNOWN;
+      }
       printf("%s: %s\n", card->history.gpu.uuid, outcome);
     }
   }
@@ -63,8 +104,10 @@ static const char *clear_card(struct card *card, const struct options *options) 
     card->forgotten = true;
     return "forgotten; if it comes back it starts afresh";
   }
-  bool has_problem = verdict_of(card, clock_wall()).conditions || card->history.drill.requested;
-  history_clear(&card->history, clock_wall());
+  double now = clock_now().wall;
+  bool has_problem = verdict_of(card, now).conditions || card->history.drill.requested;
+  history_clear(&card->history, now);
+  card->storage.unsaved_results = 0;
   if (options->given & OPTION_BIT(BASELINES)) {
     history_forget_baselines(&card->history);
     return "cleared, and its baselines will be learned again";
@@ -73,7 +116,7 @@ static const char *clear_card(struct card *card, const struct options *options) 
 }
 
 enum status command_clear(struct invocation *invocation) {
-  store_load(&invocation->host.store, &invocation->host.roster, clock_wall());
+  store_load(&invocation->host.store, &invocation->host.roster);
   return amend(invocation, clear_card);
 }
 
@@ -85,10 +128,10 @@ static const char *request_drill(struct card *card, const struct options *option
 
 enum status command_drill(struct invocation *invocation) {
   struct host *host = &invocation->host;
-  store_load(&host->store, &host->roster, clock_wall());
+  store_load(&host->store, &host->roster);
   /* The plugin may not have met the card yet. */
   if (roster_count_matches(&host->roster, invocation->options.selectors) == 0 &&
-      !invocation_survey(invocation)) {
+      !invocation_survey(invocation, true)) {
     return STATUS_UNKNOWN;
   }
   for (size_t i = 0; i < host->roster.count; i++) {
@@ -102,28 +145,64 @@ enum status command_drill(struct invocation *invocation) {
   return amend(invocation, request_drill);
 }
 
+static bool lock_is_held(const char *name) {
+  struct sockaddr_un address = lock_address(name);
+  int lock = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  if (lock < 0) {
+    return false;
+  }
+  bool held = bind(lock, (struct sockaddr *)&address, sizeof address) != 0 && errno == EADDRINUSE;
+  close(lock);
+  return held;
+}
+
+/* The workers of a user who cannot write the directory hold no lock there, but they do hold the
+ * card's own. */
+static bool await_cards(struct host *host, double deadline) {
+  store_load(&host->store, &host->roster);
+  for (size_t i = 0; i < host->roster.count; i++) {
+    const char *uuid = host->roster.cards[i]->history.gpu.uuid;
+    while (lock_is_held(uuid)) {
+      if (clock_steady() >= deadline) {
+        return complain("paused, but a worker of a `run`, `soak` or `sweep` still holds %s", uuid);
+      }
+      poll(NULL, 0, 50);
+    }
+  }
+  return true;
+}
+
 enum status command_pause(struct invocation *invocation) {
-  const char *directory = invocation->host.store.directory;
+  struct host *host = &invocation->host;
+  struct directory *directory = &host->store.directory;
   double length = invocation->options.pause_for;
-  double end = length > 0 ? clock_wall() + length : INFINITY;
-  if (!pause_begin(directory, end)) {
-    complain("cannot pause: cannot write to %s: %s", directory, strerror(errno));
+  struct moment now = clock_now();
+  if (!pause_begin(directory, now, length > 0 ? length : INFINITY)) {
+    complain("cannot pause: cannot write to %s: %s", directory->path, directory_error(errno));
     return STATUS_UNKNOWN;
   }
   if (!pause_await_workers(directory, WORKER_PATIENCE)) {
     complain("paused, but a worker may still hold a GPU: %s",
-             errno == EWOULDBLOCK ? "one is stuck in the driver" : strerror(errno));
+             errno == EWOULDBLOCK
+                 ? "a `run`, `soak` or `sweep` is at work, or one is stuck in the driver"
+                 : directory_error(errno));
     return STATUS_UNKNOWN;
   }
-  printf("paused until %s\n", length > 0 ? spell_time(end).text : "`gpu-selftest resume`");
+  if (!await_plugin(host, "pause", NULL, has_paused) ||
+      !await_cards(host, now.steady + WORKER_PATIENCE)) {
+    return STATUS_UNKNOWN;
+  }
+  printf("paused until %s\n",
+         length > 0 ? spell_time(now.wall + length).text : "`gpu-selftest resume`");
   return STATUS_OK;
 }
 
 enum status command_resume(struct invocation *invocation) {
-  const char *directory = invocation->host.store.directory;
-  bool paused = clock_wall() < pause_end(directory);
+  struct directory *directory = &invocation->host.store.directory;
+  struct moment now = clock_now();
+  bool paused = now.wall < pause_end(directory, now);
   if (!pause_lift(directory)) {
-    complain("cannot resume: cannot write to %s: %s", directory, strerror(errno));
+    complain("cannot resume: cannot write to %s: %s", directory->path, directory_error(errno));
     return STATUS_UNKNOWN;
   }
   puts(paused ? "resumed" : "not paused");

@@ -6,9 +6,11 @@
 #include <unistd.h>
 
 #include "core/config/config.h"
-#include "protocol/clock.h"
+#include "core/state/pause.h"
 
-static const double LOCK_PATIENCE = 10; /* seconds */
+/* Seconds. */
+static const double LOCK_PATIENCE = 10;
+static const double DISK_PATIENCE = 10;
 
 bool invocation_interrupted(void) {
   sigset_t pending;
@@ -35,12 +37,14 @@ static void find_worker(char *path, size_t size) {
   text_set(path, size, "%s", GPU_SELFTEST_WORKER_PATH);
 }
 
-bool invocation_open(struct invocation *invocation) {
+void invocation_open(struct invocation *invocation) {
   const struct options *options = &invocation->options;
   struct settings *settings = &invocation->config.host;
   char error[MESSAGE_SIZE];
   if (!config_load(options->config, &invocation->config, error, sizeof error)) {
-    return complain("%s", error);
+    complain("%s", error);
+    config_salvage(options->config, &invocation->config);
+    invocation->bad_settings = true;
   }
   if (options->state_dir) {
     TEXT_SET(settings->state_dir, "%s", options->state_dir);
@@ -52,27 +56,21 @@ bool invocation_open(struct invocation *invocation) {
   }
   /* The default directory is the plugin's to make: trying the command leaves nothing behind. */
   bool chosen = strcmp(settings->state_dir, GPU_SELFTEST_STATE_DIR) != 0;
-  bool writable = access(settings->state_dir, W_OK) == 0 || (errno == ENOENT && chosen);
   invocation->host = (struct host){
       .config = &invocation->config,
       .roster.config = &invocation->config,
-      .store = {settings->state_dir, writable, .create = chosen, .patience = LOCK_PATIENCE},
+      .store = {{settings->state_dir, .create = chosen, .disk.patience = DISK_PATIENCE},
+                .patience = LOCK_PATIENCE},
       .supervisor = {invocation->worker, .inherited_lock = -1, .should_stop = should_stop},
   };
-  return true;
 }
 
 void invocation_close(struct invocation *invocation) {
+  if (invocation->host.config && invocation->host.supervisor.inherited_lock >= 0) {
+    close(invocation->host.supervisor.inherited_lock);
+  }
   host_free(&invocation->host);
   config_free(&invocation->config);
-}
-
-/* A user inside a job is shown only the job's GPUs, which says nothing about the others. */
-static void overlook_unlisted(struct host *host) {
-  for (size_t i = 0; host->inventory.status == INVENTORY_COMPLETE && i < host->roster.count; i++) {
-    struct card *card = host->roster.cards[i];
-    card->forgotten |= !card->listed && card->history.fault != FAULT_LOST;
-  }
 }
 
 static void warn_of_unmatched(const struct host *host) {
@@ -84,7 +82,7 @@ static void warn_of_unmatched(const struct host *host) {
   }
 }
 
-bool invocation_survey(struct invocation *invocation) {
+bool invocation_survey(struct invocation *invocation, bool save) {
   sigset_t stops;
   sigemptyset(&stops);
   sigaddset(&stops, SIGINT);
@@ -92,12 +90,16 @@ bool invocation_survey(struct invocation *invocation) {
   sigprocmask(SIG_BLOCK, &stops, NULL);
 
   struct host *host = &invocation->host;
-  store_load(&host->store, &host->roster, clock_wall());
-  cycle_survey(host);
-  if (!host->store.writable) {
-    overlook_unlisted(host);
+  struct directory *directory = &host->store.directory;
+  host->store.writable = save && directory_is_writable(directory);
+  if (host->store.writable) {
+    host->supervisor.inherited_lock = pause_mark_working(directory); /* for `pause` to wait on */
   }
-  cycle_settle(host);
+  /* A job or a container is shown only its own GPUs, which says nothing about the others. */
+  host->defers = !directory_is_writable(directory) || plugin_is_running(directory);
+  store_load(&host->store, &host->roster);
+  host_survey(host, false);
+  host_settle(host);
   if (host->inventory.status != INVENTORY_COMPLETE) {
     return true;
   }

@@ -14,15 +14,17 @@ struct invocation {
   struct config config;
   struct host host;
   char worker[PATH_MAX];
+  bool bad_settings; /* they did not load, and all but `state_dir` are the defaults */
 };
 
-/* Loads the settings. On failure it has said why. Either way, close it. */
-bool invocation_open(struct invocation *invocation);
+/* Loads the settings, and says why if they are bad. End with invocation_close. */
+void invocation_open(struct invocation *invocation);
 void invocation_close(struct invocation *invocation);
 
 /* Loads the stored cards and takes the inventory; from here on Ctrl-C stops workers in good order.
- * False, having said why, if a --gpu names no card. */
-bool invocation_survey(struct invocation *invocation);
+ * With `save`, what is found is stored if it can be. False, having said why, if a --gpu names no
+ * card. */
+bool invocation_survey(struct invocation *invocation, bool save);
 
 /* Whether SIGINT or SIGTERM has come since invocation_survey. */
 bool invocation_interrupted(void);

@@ -1,4 +1,6 @@
 /* `list` and `check-config`: what there is to test, and how. Neither changes anything. */
+#include <pwd.h>
+
 #include "cli/report.h"
 #include "protocol/fields.h"
 
@@ -81,9 +83,8 @@ static void print_list_json(const struct report *report) {
 
 enum status command_list(struct invocation *invocation) {
   const struct inventory *inventory = &invocation->host.inventory;
-  invocation->host.store.writable = false;
   struct report report;
-  if (report_open(&report, invocation)) {
+  if (report_open(&report, invocation, false)) {
     report_gather(&report, TASK_DESCRIBE);
     (invocation->options.format == FORMAT_JSON ? print_list_json : print_list)(&report);
     if (inventory->status != INVENTORY_COMPLETE || inventory->count == 0) {
@@ -99,8 +100,14 @@ enum status command_check_config(struct invocation *invocation) {
   struct host *host = &invocation->host;
   config_print(stdout, &invocation->config);
   if (host->config->override_count > 0) {
-    host->store.writable = false;
-    invocation_survey(invocation); /* warns of each match that finds no GPU */
+    invocation_survey(invocation, false); /* warns of each match that finds no GPU */
+  }
+  const char *user = host->config->host.user;
+  if (user[0] && !getpwnam(user)) {
+    complain("user: this host has no account named \"%s\", so no GPU would be tested; give a name, "
+             "or null",
+             user);
+    return STATUS_UNKNOWN;
   }
   return STATUS_OK;
 }

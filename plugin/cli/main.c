@@ -119,7 +119,12 @@ static enum status dispatch(struct invocation *invocation) {
     puts("gpu-selftest " GPU_SELFTEST_VERSION);
     return STATUS_OK;
   }
-  if (!take_arguments(command, options) || !invocation_open(invocation)) {
+  if (!take_arguments(command, options)) {
+    return STATUS_UNKNOWN;
+  }
+  invocation_open(invocation);
+  /* Bad settings must not hide a stored failure from a health check. */
+  if (invocation->bad_settings && command->run != command_status) {
     return STATUS_UNKNOWN;
   }
   return command->run(invocation);

@@ -2,11 +2,12 @@
 
 #include <stdlib.h>
 
-#include "protocol/clock.h"
+#include "core/cycle/host_judge.h"
+#include "core/state/unsaved.h"
 
-bool report_open(struct report *report, struct invocation *invocation) {
+bool report_open(struct report *report, struct invocation *invocation, bool save) {
   *report = (struct report){.invocation = invocation, .status = STATUS_UNKNOWN};
-  if (!invocation_survey(invocation)) {
+  if (!invocation_survey(invocation, save)) {
     return false;
   }
   report->findings = calloc(invocation->host.roster.count + 1, sizeof(struct finding *));
@@ -38,22 +39,35 @@ static void on_exam(void *context, size_t place, const struct exam *exam) {
     TEXT_SET(report->reason, "out of memory");
     return;
   }
-  finding->card = *report->invocation->host.roster.cards[place];
   finding->exam = *exam;
   variants_free(&finding->variants);
   finding->variants = report->arriving[place];
   report->arriving[place] = (struct variants){0};
+}
+
+/* After the whole cycle, since a link is judged against those of the other cards. */
+static void assess(struct finding *finding, const struct card *card,
+                   const struct unsaved *unsaved) {
+  const struct exam *exam = &finding->exam;
+  struct moment now = clock_now();
+  finding->card = *card;
+  history_follow_clock(&finding->card.history, now);
+  struct history plugins;
+  if (unsaved_history(unsaved, card->history.gpu.uuid, &plugins)) {
+    latch_unite(&finding->card.history.latch, &plugins.latch);
+  }
   /* A replay vouches for nothing in the stored history, but it does for itself. */
   struct history *history = &finding->card.history;
   history->attempt = exam->attempt ? exam->attempt : history->attempt;
   history->verified |= exam->attempt == ATTEMPT_PASSED;
-  history->last_pass = exam->attempt == ATTEMPT_PASSED ? clock_wall() : history->last_pass;
+  history->last_pass = exam->attempt == ATTEMPT_PASSED ? now.wall : history->last_pass;
   TEXT_SET(history->attempt_reason, "%s", exam->reason);
   /* A drill is for the pager; a health check that saw it would drain the node. */
   history->drill.until = 0;
   finding->card.settings.probes |= exam->reported;
 
-  struct verdict verdict = verdict_of(&finding->card, clock_wall());
+  struct verdict verdict = verdict_of(&finding->card, now.wall);
+  finding->conditions = verdict.conditions;
   finding->reason[0] = '\0';
   if (!verdict.conditions && exam->attempt == ATTEMPT_NONE) {
     TEXT_SET(finding->reason, "%s", exam->reason);
@@ -70,6 +84,20 @@ void report_gather(struct report *report, enum task task) {
   cycle->task = task;
   cycle_examine(&report->invocation->host, cycle,
                 &(struct cycle_listener){report, on_record, on_exam});
+  const struct host *host = &report->invocation->host;
+  struct unsaved unsaved;
+  unsaved_ask(&unsaved, host->store.directory.path);
+  for (size_t place = 0; place < report->count; place++) {
+    if (report->findings[place]) {
+      assess(report->findings[place], host->roster.cards[place], &unsaved);
+    }
+  }
+  unsaved_free(&unsaved);
+}
+
+void count_host(size_t cards_by_health[HEALTH_COUNT], const struct host_verdict *verdict) {
+  cards_by_health[HEALTH_FAILED] += host_health(verdict) == HEALTH_FAILED;
+  cards_by_health[HEALTH_DEGRADED] += host_has(verdict, HOST_UNCLAIMED);
 }
 
 enum status status_of(const size_t cards_by_health[HEALTH_COUNT], bool verified) {
@@ -83,10 +111,16 @@ enum status status_of(const size_t cards_by_health[HEALTH_COUNT], bool verified)
 }
 
 void report_conclude(struct report *report) {
-  const struct host *host = &report->invocation->host;
+  struct host *host = &report->invocation->host;
   bool whole_host = report->invocation->options.cycle.selector_count == 0;
   size_t cards_by_health[HEALTH_COUNT] = {0};
-  cards_by_health[HEALTH_FAILED] = whole_host && host_has_nameless_failure(host);
+  struct host_verdict verdict = whole_host ? host_judge(host) : (struct host_verdict){0};
+  count_host(cards_by_health, &verdict);
+  bool host_at_fault = cards_by_health[HEALTH_FAILED] || cards_by_health[HEALTH_DEGRADED];
+  if (whole_host && !host->partial_view && host->inventory.status != INVENTORY_NOT_TAKEN &&
+      !invocation_interrupted()) {
+    store_write_host(&host->store, &verdict);
+  }
   const char *excuse = NULL;
   bool errors = false;
   bool passes = false;
@@ -98,13 +132,15 @@ void report_conclude(struct report *report) {
       cards_by_health[finding->health]++;
       excuse = error || !excuse ? finding->reason : excuse;
       errors |= error;
-      unsaved |= finding->card.storage.unsaved_latch;
+      unsaved |= finding->card.storage.unsaved_results > 0;
       passes |= finding->health != HEALTH_UNKNOWN;
     }
   }
 
   if (invocation_interrupted()) {
     TEXT_SET(report->reason, "interrupted");
+  } else if (host_at_fault) {
+    TEXT_SET(report->reason, "%s", verdict.reason);
   } else if (host->inventory.status != INVENTORY_COMPLETE && (whole_host || !passes)) {
     TEXT_SET(report->reason, "%s", host->inventory.reason);
   } else if (!excuse) {
@@ -117,11 +153,14 @@ void report_conclude(struct report *report) {
   if (report->reason[0]) {
     complain("%s", report->reason);
   }
+  if (verdict.conditions == HOST_BIT(HOST_SLOW_START)) {
+    complain("warning: %s", verdict.reason);
+  }
   if (host->store.problem[0]) {
     complain("warning: %s", host->store.problem);
   } else if (unsaved) {
     complain("warning: the failure is not stored, since %s is missing or not writable",
-             host->store.directory);
+             host->store.directory.path);
   }
 }
 

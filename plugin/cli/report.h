@@ -14,6 +14,7 @@ struct finding {
   struct exam exam;
   struct variants variants;
   enum health health;
+  unsigned conditions;
   char reason[MESSAGE_SIZE];
 };
 
@@ -33,7 +34,7 @@ struct report {
 };
 
 /* Surveys the host. On failure it has said why. Either way, free the report. */
-bool report_open(struct report *report, struct invocation *invocation);
+bool report_open(struct report *report, struct invocation *invocation, bool save);
 
 /* Runs the task on the chosen cards. Run again, it replaces all findings but failed ones. */
 void report_gather(struct report *report, enum task task);
@@ -42,6 +43,9 @@ void report_gather(struct report *report, enum task task);
 void report_conclude(struct report *report);
 
 void report_free(struct report *report);
+
+/* Counts the host as one more card, if its verdict is that of a card. */
+void count_host(size_t cards_by_health[HEALTH_COUNT], const struct host_verdict *verdict);
 
 /* Any failure decides, then anything degraded; `verified` says that the rest passed. */
 enum status status_of(const size_t cards_by_health[HEALTH_COUNT], bool verified);
@@ -54,9 +58,11 @@ void report_print_json(const struct report *report);
 void print_heading(const struct gpu_identity *gpu);
 void print_evidence(const char *uuid, const struct plan *plan, const struct result *result);
 void print_verdict(enum health health, const char *reason);
+void print_xids(const struct xids *xids);
 void print_summary(const struct report *report);
 json_t *json_identity(const struct gpu_identity *gpu);
-json_t *json_latch(const struct history *history);
+void json_set_verdict(json_t *gpu, const struct history *history, struct verdict verdict,
+                      const char *reason);
 void json_set_text(json_t *object, const char *key, const char *text); /* unless it is empty */
 void print_json(json_t *json);                                         /* and releases it */
 

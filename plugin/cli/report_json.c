@@ -135,7 +135,7 @@ static json_t *json_result(const char *uuid, const struct evidence *evidence) {
   return object;
 }
 
-json_t *json_latch(const struct history *history) {
+static json_t *json_latch(const struct history *history) {
   const struct latch *latch = &history->latch;
   if (!latch_count(latch)) {
     return NULL;
@@ -152,6 +152,34 @@ json_t *json_latch(const struct history *history) {
   }
   return json_pack("{sIsfsoso}", "wrong_results", (json_int_t)latch->wrong_results, "latest",
                    latch->latest, "bad_sms", json_sms(&latch->bad_sms), "probes", results);
+}
+
+static json_t *json_sighting(const struct xid_sighting *sighting) {
+  return sighting->time > 0 ? json_pack("{sIsfso}", "code", (json_int_t)sighting->code, "time",
+                                        sighting->time, "text", json_text(sighting->text))
+                            : NULL;
+}
+
+void json_set_verdict(json_t *gpu, const struct history *history, struct verdict verdict,
+                      const char *reason) {
+  json_set_text(gpu, "health", health_names[verdict.health]);
+  json_set_text(gpu, "reason", reason);
+  json_t *conditions = json_array();
+  for (size_t i = 0; i < CONDITION_COUNT; i++) {
+    if (verdict.conditions & CONDITION_BIT(condition_table[i].condition)) {
+      json_array_append_new(conditions, json_string(condition_table[i].name));
+    }
+  }
+  json_object_set_new(gpu, "conditions", conditions);
+  json_object_set_new(gpu, "latched", json_latch(history));
+  const struct xids *xids = &history->xids;
+  if (xids->latest.time > 0) {
+    json_t *object = json_pack("{sIsI}", "application", (json_int_t)xids->application, "hardware",
+                               (json_int_t)xids->hardware);
+    json_object_set_new(object, "latest", json_sighting(&xids->latest));
+    json_object_set_new(object, "latest_hardware", json_sighting(&xids->latest_hardware));
+    json_object_set_new(gpu, "xids", object);
+  }
 }
 
 static json_t *json_probes(const struct finding *finding, bool with_runs) {
@@ -174,8 +202,8 @@ static json_t *json_probes(const struct finding *finding, bool with_runs) {
 static json_t *json_finding(const struct finding *finding, enum task task) {
   const struct exam *exam = &finding->exam;
   json_t *object = json_identity(&finding->card.history.gpu);
-  json_set_text(object, "health", health_names[finding->health]);
-  json_set_text(object, "reason", finding->reason);
+  json_set_verdict(object, &finding->card.history,
+                   (struct verdict){finding->health, finding->conditions}, finding->reason);
   set_figure(object, "seconds", exam->seconds);
   if (exam->planned) {
     json_object_set_new(object, "plan",
@@ -188,7 +216,6 @@ static json_t *json_finding(const struct finding *finding, enum task task) {
   set_count(object, "memory_covered", exam->progress.memory_bytes);
   json_object_set_new(object, "properties", json_properties(&exam->properties));
   json_object_set_new(object, "probes", json_probes(finding, task == TASK_SOAK));
-  json_object_set_new(object, "latched", json_latch(&finding->card.history));
   return object;
 }
 

@@ -1,4 +1,6 @@
 /* A report for people. */
+#include <inttypes.h>
+
 #include "cli/report.h"
 
 enum { SMS_PER_ROW = 48, SMS_PER_GROUP = 8, VARIANT_LINES = 6 };
@@ -13,6 +15,22 @@ void print_heading(const struct gpu_identity *gpu) {
 
 void print_verdict(enum health health, const char *reason) {
   printf("  health: %s%s%s\n", health_names[health], reason[0] ? " - " : "", reason);
+}
+
+static void print_sighting(const char *label, const struct xid_sighting *sighting) {
+  printf("    %s: Xid %u at %s: %s\n", label, sighting->code, spell_time(sighting->time).text,
+         sighting->text);
+}
+
+void print_xids(const struct xids *xids) {
+  if (xids->latest.time > 0) {
+    printf("  Xids: %" PRIu64 " of hardware, %" PRIu64 " of applications\n", xids->hardware,
+           xids->application);
+    print_sighting("latest", &xids->latest);
+  }
+  if (xids->latest_hardware.time > 0 && xid_class_of(xids->latest.code) != XID_HARDWARE) {
+    print_sighting("latest of hardware", &xids->latest_hardware);
+  }
 }
 
 void print_evidence(const char *uuid, const struct plan *plan, const struct result *result) {
@@ -139,6 +157,7 @@ static void print_finding(const struct finding *finding) {
     }
   }
   print_sm_map(exam);
+  print_xids(&finding->card.history.xids);
   print_verdict(finding->health, finding->reason);
   putchar('\n');
 }

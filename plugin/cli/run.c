@@ -41,7 +41,7 @@ enum status command_run(struct invocation *invocation) {
       [FORMAT_LINES] = report_print_lines,
   };
   struct report report;
-  if (report_open(&report, invocation)) {
+  if (report_open(&report, invocation, true)) {
     gather_until_sure(&report);
     report_conclude(&report);
     printers[invocation->options.format](&report);

@@ -102,7 +102,7 @@ enum status command_soak(struct invocation *invocation) {
     return STATUS_UNKNOWN;
   }
   struct report report;
-  if (report_open(&report, invocation)) {
+  if (report_open(&report, invocation, true)) {
     struct meter meter = {clock_steady(), options->cycle.duration,
                           .terminal = isatty(STDERR_FILENO)};
     report.on_record = follow;

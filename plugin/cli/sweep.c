@@ -93,7 +93,7 @@ enum status command_sweep(struct invocation *invocation) {
   struct table table = {0};
   struct report report;
   invocation->options.cycle.probes = PROBE_BIT(PROBE_sum_shuffle);
-  if (report_open(&report, invocation)) {
+  if (report_open(&report, invocation, true)) {
     report.on_record = add_row;
     report.context = &table;
     report_gather(&report, TASK_SWEEP);

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "collectd/publisher.h"
+#include "core/config/config.h"
 #include "protocol/clock.h"
 
 /* Seconds. Workers are done with in two; only a disk that hangs keeps the thread longer. */
@@ -80,6 +81,24 @@ static bool start_threads(void) {
   return started;
 }
 
+/* `collectd -t` stops after the configuration, and no log plugin need be loaded by then. A relative
+ * path cannot be checked yet, since collectd has still to change its directory. */
+static void print_mistake(void) {
+  char error[MESSAGE_SIZE];
+  TEXT_SET(error, "%s", block_error);
+  if (!block_error[0]) {
+    struct config config;
+    if (config_path && config_path[0] != '/') {
+      return;
+    }
+    if (config_load(config_path, &config, error, sizeof error)) {
+      config_free(&config);
+      return;
+    }
+  }
+  fprintf(stderr, PLUGIN " plugin: %s\n", error);
+}
+
 /* A mistake is kept for start to report: an error here would stop the whole daemon. */
 static int configure(oconfig_item_t *block) {
   for (const oconfig_item_t *item = block->children; item < block->children + block->children_num;
@@ -95,6 +114,7 @@ static int configure(oconfig_item_t *block) {
       TEXT_SET(block_error, "%s in <Plugin " PLUGIN "> takes one path, in quotes", item->key);
     }
   }
+  print_mistake();
   return 0;
 }
 

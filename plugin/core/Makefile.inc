@@ -16,6 +16,10 @@ libcore_a_SOURCES = \
 	plugin/core/config/yaml_file.h \
 	plugin/core/cycle/cycle.c \
 	plugin/core/cycle/cycle.h \
+	plugin/core/cycle/host.c \
+	plugin/core/cycle/host.h \
+	plugin/core/cycle/host_judge.c \
+	plugin/core/cycle/host_judge.h \
 	plugin/core/cycle/inventory.c \
 	plugin/core/cycle/inventory.h \
 	plugin/core/cycle/process.c \
@@ -34,12 +38,19 @@ libcore_a_SOURCES = \
 	plugin/core/health/exam.h \
 	plugin/core/health/history.c \
 	plugin/core/health/history.h \
+	plugin/core/health/host_verdict.h \
+	plugin/core/health/link.c \
+	plugin/core/health/link.h \
 	plugin/core/health/roster.c \
 	plugin/core/health/roster.h \
+	plugin/core/health/signs.c \
+	plugin/core/health/signs.h \
 	plugin/core/health/speed.c \
 	plugin/core/health/speed.h \
 	plugin/core/health/verdict.c \
 	plugin/core/health/verdict.h \
+	plugin/core/health/xids.c \
+	plugin/core/health/xids.h \
 	plugin/core/monitor.c \
 	plugin/core/monitor.h \
 	plugin/core/publish/metrics.c \
@@ -48,13 +59,21 @@ libcore_a_SOURCES = \
 	plugin/core/publish/notifier.h \
 	plugin/core/publish/snapshot.c \
 	plugin/core/publish/snapshot.h \
+	plugin/core/state/directory.c \
+	plugin/core/state/directory.h \
+	plugin/core/state/disk.c \
+	plugin/core/state/disk.h \
 	plugin/core/state/file.c \
 	plugin/core/state/file.h \
 	plugin/core/state/format.c \
 	plugin/core/state/format.h \
+	plugin/core/state/merge.c \
+	plugin/core/state/merge.h \
 	plugin/core/state/migration.c \
 	plugin/core/state/migration.h \
 	plugin/core/state/pause.c \
 	plugin/core/state/pause.h \
 	plugin/core/state/store.c \
-	plugin/core/state/store.h
+	plugin/core/state/store.h \
+	plugin/core/state/unsaved.c \
+	plugin/core/state/unsaved.h

@@ -1,5 +1,6 @@
 #include "core/monitor.h"
 
+#include <errno.h>
 #include <math.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -7,15 +8,21 @@
 #include <unistd.h>
 
 #include "core/config/config.h"
+#include "core/cycle/host_judge.h"
 #include "core/cycle/schedule.h"
 #include "core/publish/snapshot.h"
 #include "core/state/pause.h"
+#include "core/state/unsaved.h"
 #include "protocol/clock.h"
 
 /* Seconds. */
-static const double TICK = 1;              /* between looks at the state directory */
-static const double LOCK_PATIENCE = 0.3;   /* short, since it may delay a shutdown */
+static const double TICK = 1;            /* between looks at the state directory */
+static const double LOCK_PATIENCE = 0.3; /* short, since it may delay a shutdown */
+static const double DISK_PATIENCE = 1.5;
 static const double DRILL_HOLD_MOST = 600; /* unless collectd reads more rarely still */
+/* A notification waits this long for the rest of the exam, which may name the SM and the question.
+ */
+static const double EVIDENCE_PATIENCE = 2;
 
 struct monitor {
   struct config config;
@@ -25,20 +32,76 @@ struct monitor {
   struct host_facts facts;
   double offset;
   double drill_hold;
-  int stop; /* an eventfd, readable from monitor_stop on */
+  int stop;         /* an eventfd, readable from monitor_stop on */
+  int running_lock; /* tells the command that the plugin runs; -1 if it cannot be had */
+  int listener;     /* for the command's questions while something is unsaved; otherwise -1 */
+  bool working;
+  bool judged;        /* the host's verdict is from a cycle of this process */
+  double announce_at; /* on the steady clock, for a wrong result in mid-exam; 0 for none */
 };
 
-static bool await_stop(const struct monitor *monitor, double seconds) {
-  struct pollfd watch = {.fd = monitor->stop, .events = POLLIN};
-  return poll(&watch, 1, (int)ceil(fmax(seconds, 0) * 1000)) > 0;
+static void replace_descriptor(int *descriptor, int with) {
+  if (*descriptor >= 0) {
+    close(*descriptor);
+  }
+  *descriptor = with;
 }
 
-static bool is_paused(const struct monitor *monitor) {
-  return clock_wall() < pause_end(monitor->config.host.state_dir);
+static bool is_paused(struct monitor *monitor) {
+  struct moment now = clock_now();
+  double end = pause_end(&monitor->host.store.directory, now);
+  monitor->facts.paused = isnan(end) ? monitor->facts.paused : now.wall < end;
+  return monitor->facts.paused;
 }
 
+/* Listens for the command for as long as the files are not the truth. */
+static void note_store(struct monitor *monitor) {
+  const struct store *store = &monitor->host.store;
+  monitor->facts.state_unwritable = store->problem[0];
+  if (!store->problem[0]) {
+    replace_descriptor(&monitor->listener, -1);
+  } else if (monitor->listener < 0) {
+    monitor->listener = unsaved_listen(store->directory.path);
+  }
+}
+
+bool monitor_wait(struct monitor *monitor, double seconds) {
+  double end = clock_steady() + seconds;
+  do {
+    struct pollfd watches[] = {{.fd = monitor->stop, .events = POLLIN},
+                               {.fd = monitor->listener, .events = POLLIN}};
+    poll(watches, 2, (int)ceil(fmax(end - clock_steady(), 0) * 1000));
+    if (watches[0].revents) {
+      return false;
+    }
+    if (watches[1].revents) {
+      struct plugin_state state = {"", monitor->facts.paused, monitor->working,
+                                   monitor->facts.verdict};
+      TEXT_SET(state.problem, "%s", monitor->host.store.problem);
+      unsaved_answer(monitor->listener, &state, &monitor->host.roster);
+    }
+  } while (clock_steady() < end);
+  return true;
+}
+
+static void announce_verdicts(struct monitor *monitor) {
+  struct host *host = &monitor->host;
+  monitor->announce_at = 0;
+  for (size_t i = 0; i < host->roster.count; i++) {
+    if (!host->roster.cards[i]->forgotten) {
+      notify_verdict(&monitor->notifier, host, host->roster.cards[i], clock_now());
+    }
+  }
+}
+
+/* Several times a second while workers run. */
 static bool should_stop(void *context) {
-  return await_stop(context, 0) || is_paused(context);
+  struct monitor *monitor = context;
+  if (monitor->announce_at > 0 && clock_steady() >= monitor->announce_at) {
+    announce_verdicts(monitor);
+  }
+  note_store(monitor);
+  return !monitor_wait(monitor, 0) || is_paused(monitor);
 }
 
 struct monitor *monitor_create(const struct monitor_options *options, char *error, size_t size) {
@@ -48,6 +111,7 @@ struct monitor *monitor_create(const struct monitor_options *options, char *erro
     return NULL;
   }
   pthread_mutex_init(&monitor->snapshot.mutex, NULL);
+  monitor->running_lock = monitor->listener = -1;
   monitor->stop = eventfd(0, EFD_CLOEXEC);
   if (monitor->stop < 0 || !config_load(options->config, &monitor->config, error, size)) {
     monitor_free(monitor);
@@ -57,7 +121,11 @@ struct monitor *monitor_create(const struct monitor_options *options, char *erro
   monitor->host = (struct host){
       .config = &monitor->config,
       .roster.config = &monitor->config,
-      .store = {settings->state_dir, .writable = true, .create = true, .patience = LOCK_PATIENCE},
+      .store = {{settings->state_dir, .create = true,
+                 .disk.patience =
+                     options->disk_patience > 0 ? options->disk_patience : DISK_PATIENCE},
+                .writable = true,
+                .patience = LOCK_PATIENCE},
       .supervisor = {options->worker, .should_stop = should_stop, .context = monitor},
       .pci_devices = PCI_DEVICES_DIRECTORY,
   };
@@ -77,33 +145,42 @@ static void take_stock(struct monitor *monitor) {
       notify_forgotten(&monitor->notifier, host->roster.cards[i]);
     }
   }
-  cycle_settle(host);
-  monitor->facts.paused = is_paused(monitor);
-  monitor->facts.state_unwritable = host->store.problem[0];
+  host_settle(host);
+  if (monitor->judged) {
+    store_write_host(&host->store, &monitor->facts.verdict);
+  }
+  is_paused(monitor);
+  announce_verdicts(monitor);
+  note_store(monitor);
   snapshot_set(&monitor->snapshot, &host->roster, &monitor->facts);
   notify_host(&monitor->notifier, host, &monitor->facts);
-  for (size_t i = 0; i < host->roster.count; i++) {
-    notify_verdict(&monitor->notifier, host, host->roster.cards[i], clock_wall());
-  }
 }
 
 static void on_record(void *context, size_t place, const struct exam *exam,
                       const struct record *record) {
-  const struct monitor *monitor = context;
-  notify_record(&monitor->notifier, monitor->host.roster.cards[place], exam, record);
+  struct monitor *monitor = context;
+  const struct card *card = monitor->host.roster.cards[place];
+  if (card->storage.unseen_results) {
+    snapshot_set_card(&monitor->snapshot, place, card, &monitor->facts);
+    monitor->announce_at =
+        monitor->announce_at > 0 ? monitor->announce_at : clock_steady() + EVIDENCE_PATIENCE;
+  }
+  notify_record(&monitor->notifier, card, exam, record);
 }
 
 static void on_exam(void *context, size_t place, const struct exam *exam) {
   (void)exam;
   struct monitor *monitor = context;
   struct card *card = monitor->host.roster.cards[place];
-  /* Only this thread writes the snapshot, so it may read it without the lock. */
+  /* Only this thread replaces the snapshot's cards, so it may read their attempts without the lock.
+   */
   if (place < monitor->snapshot.count) {
     notify_attempt(&monitor->notifier, card, monitor->snapshot.cards[place].history.attempt);
   }
-  snapshot_set_card(&monitor->snapshot, place, card);
+  note_store(monitor);
+  snapshot_set_card(&monitor->snapshot, place, card, &monitor->facts);
   if (!card->forgotten) {
-    notify_verdict(&monitor->notifier, &monitor->host, card, clock_wall());
+    notify_verdict(&monitor->notifier, &monitor->host, card, clock_now());
   }
 }
 
@@ -113,61 +190,90 @@ static void note_inventory(struct host_facts *facts, const struct host *host) {
     facts->counted = true;
     facts->gpus = host->inventory.count;
     facts->driver_missing = status == INVENTORY_NO_DRIVER;
+    facts->kernel_log_unreadable = host->inventory.kernel_log.unreadable[0];
     facts->inventory_failed = status != INVENTORY_COMPLETE;
   }
 }
 
-static void run_cycle(struct monitor *monitor) {
+static void log_new_xids(const struct monitor *monitor) {
+  for (size_t i = 0; i < monitor->host.roster.count; i++) {
+    const struct card *card = monitor->host.roster.cards[i];
+    /* The survey adds new cards at the end, so the others are still in the snapshot's order. */
+    const struct xids *before =
+        i < monitor->snapshot.count ? &monitor->snapshot.cards[i].history.xids : &(struct xids){0};
+    notify_xids(&monitor->notifier, card, before);
+  }
+}
+
+void monitor_cycle(struct monitor *monitor) {
   struct host *host = &monitor->host;
+  struct directory *directory = &host->store.directory;
   struct cycle_listener listener = {monitor, on_record, on_exam};
-  host->supervisor.inherited_lock = pause_mark_working(monitor->config.host.state_dir);
+  monitor->working = true;
+  /* Again each time, in case the directory has been made anew. */
+  replace_descriptor(&monitor->running_lock, plugin_mark_running(directory));
+  host->supervisor.inherited_lock = pause_mark_working(directory);
+  if (host->supervisor.inherited_lock < 0 && errno != EWOULDBLOCK) {
+    TEXT_SET(host->store.problem, "cannot write state in %s: %s", directory->path,
+             directory_error(errno));
+  }
+  note_store(monitor);
   if (is_paused(monitor)) {
     cycle_skip(host, "paused", &listener);
   } else {
-    cycle_survey(host);
+    host_survey(host, true);
+    log_new_xids(monitor);
     note_inventory(&monitor->facts, host);
     take_stock(monitor);
     cycle_examine(host, &(struct cycle_options){TASK_EXAM, .drill_hold = monitor->drill_hold},
                   &listener);
-    if (host->inventory.status != INVENTORY_NOT_TAKEN) {
-      monitor->facts.card_failed = host_has_nameless_failure(host);
+    if (host->inventory.status != INVENTORY_NOT_TAKEN && !should_stop(monitor)) {
+      monitor->facts.verdict = host_judge(host);
+      monitor->judged = true;
+      notify_inventory(&monitor->notifier, host, &monitor->facts);
     }
-    notify_inventory(&monitor->notifier, host, &monitor->facts);
   }
-  if (host->supervisor.inherited_lock >= 0) {
-    close(host->supervisor.inherited_lock);
-  }
+  replace_descriptor(&host->supervisor.inherited_lock, -1);
+  monitor->working = false;
+  take_stock(monitor);
 }
 
-void monitor_run(struct monitor *monitor) {
+void monitor_look(struct monitor *monitor) {
+  monitor->host.store.problem[0] = '\0';
+  store_load(&monitor->host.store, &monitor->host.roster);
+  take_stock(monitor);
+}
+
+void monitor_start(struct monitor *monitor) {
   struct host *host = &monitor->host;
-  double interval = monitor->config.host.interval;
   /* What an earlier process saw vouches for nothing until this one has tried the card. */
-  store_load(&host->store, &host->roster, clock_wall());
+  store_load(&host->store, &host->roster);
+  store_read_host(&host->store, &monitor->facts.verdict);
   for (size_t i = 0; i < host->roster.count; i++) {
     host->roster.cards[i]->history.attempt = ATTEMPT_NONE;
   }
+  take_stock(monitor);
+}
 
+void monitor_run(struct monitor *monitor) {
+  monitor_start(monitor);
   double due = 0;
   for (;;) {
-    take_stock(monitor);
     if (clock_wall() >= due) {
-      run_cycle(monitor);
-      take_stock(monitor);
+      monitor_cycle(monitor);
       due = INFINITY;
     }
     /* Also brings the next cycle forward if the clock has been set back. */
-    due = fmin(due, schedule_next(clock_wall(), interval, monitor->offset));
-    if (await_stop(monitor, fmin(due - clock_wall(), TICK))) {
+    due = fmin(due, schedule_next(clock_wall(), monitor->config.host.interval, monitor->offset));
+    if (!monitor_wait(monitor, fmin(due - clock_wall(), TICK))) {
       return;
     }
-    host->store.problem[0] = '\0';
-    store_load(&host->store, &host->roster, clock_wall());
+    monitor_look(monitor);
   }
 }
 
 size_t monitor_read(struct monitor *monitor, size_t subject, const struct sample_sink *sink) {
-  return snapshot_read(&monitor->snapshot, subject, clock_wall(), sink);
+  return snapshot_read(&monitor->snapshot, subject, clock_now(), sink);
 }
 
 void monitor_stop(struct monitor *monitor) {
@@ -178,8 +284,8 @@ void monitor_free(struct monitor *monitor) {
   host_free(&monitor->host);
   snapshot_free(&monitor->snapshot);
   config_free(&monitor->config);
-  if (monitor->stop >= 0) {
-    close(monitor->stop);
-  }
+  replace_descriptor(&monitor->stop, -1);
+  replace_descriptor(&monitor->running_lock, -1);
+  replace_descriptor(&monitor->listener, -1);
   free(monitor);
 }

@@ -13,6 +13,7 @@ struct monitor_options {
   const char *host_name;
   double read_interval; /* seconds between collectd's reads */
   struct outlet outlet;
+  double disk_patience; /* seconds after which the disk counts as stalled; 0 for the usual */
 };
 
 /* NULL, with the cause in `error`, if the configuration is bad. */
@@ -20,6 +21,13 @@ struct monitor *monitor_create(const struct monitor_options *options, char *erro
 
 /* The body of the monitor's thread. Returns about two seconds after monitor_stop at the latest. */
 void monitor_run(struct monitor *monitor);
+
+/* The steps that monitor_run takes: once at the start, at each interval, about once a second, and
+ * in between. The last is false once the monitor is to stop. */
+void monitor_start(struct monitor *monitor);
+void monitor_cycle(struct monitor *monitor);
+void monitor_look(struct monitor *monitor);
+bool monitor_wait(struct monitor *monitor, double seconds);
 
 /* These two may be called from any thread. The first is snapshot_read at the present time. */
 size_t monitor_read(struct monitor *monitor, size_t subject, const struct sample_sink *sink);

@@ -2,10 +2,14 @@ noinst_LIBRARIES += libprotocol.a
 libprotocol_a_SOURCES = \
 	plugin/protocol/catalog.c \
 	plugin/protocol/catalog.h \
+	plugin/protocol/clock.c \
 	plugin/protocol/clock.h \
 	plugin/protocol/fields.c \
 	plugin/protocol/fields.h \
 	plugin/protocol/gpu.h \
+	plugin/protocol/hash.h \
+	plugin/protocol/host.h \
+	plugin/protocol/lock_name.h \
 	plugin/protocol/probe_table.h \
 	plugin/protocol/problem.c \
 	plugin/protocol/problem.h \

@@ -2,6 +2,7 @@
 #ifndef PROTOCOL_CLOCK_H
 #define PROTOCOL_CLOCK_H
 
+#include <stdint.h>
 #include <time.h>
 
 static inline double clock_seconds(clockid_t clock) {
@@ -19,6 +20,16 @@ static inline double clock_wall(void) {
 static inline double clock_steady(void) {
   return clock_seconds(CLOCK_MONOTONIC);
 }
+
+/* Both clocks at once. While `boot` is the same, a change in their difference is a step of the wall
+ * clock. */
+struct moment {
+  double wall;
+  double steady;
+  uint64_t boot; /* a hash of the kernel's boot id; never 0 */
+};
+
+struct moment clock_now(void);
 
 static inline struct timespec clock_timespec(double seconds) {
   time_t whole = (time_t)seconds;

@@ -17,6 +17,9 @@ struct gpu_identity {
   int index; /* nvidia-smi's; a MIG instance has its card's */
 };
 
+/* What the driver asks an operator to do, by NVML's numbers. Higher ones ask for a drain. */
+enum recovery { RECOVERY_NONE, RECOVERY_RESET, RECOVERY_REBOOT };
+
 /* PROPERTY(identifier, name in JSON). Base units: bytes, hertz, watts, degrees Celsius. */
 #define PROPERTY_TABLE(PROPERTY)                                                                   \
   PROPERTY(SMS, "sms")                                                                             \
@@ -36,6 +39,9 @@ struct gpu_identity {
   PROPERTY(PCIE_WIDTH, "pcie_width")                                                               \
   PROPERTY(PCIE_GENERATION_MAX, "pcie_generation_max")                                             \
   PROPERTY(PCIE_WIDTH_MAX, "pcie_width_max")                                                       \
+  /* The most that the port above the card can do, where sysfs shows a real one. */                \
+  PROPERTY(SLOT_GENERATION, "pcie_slot_generation")                                                \
+  PROPERTY(SLOT_WIDTH, "pcie_slot_width")                                                          \
   PROPERTY(ECC_ENABLED, "ecc_enabled")                                                             \
   PROPERTY(ECC_CORRECTED, "ecc_corrected")                                                         \
   PROPERTY(ECC_UNCORRECTED, "ecc_uncorrected")                                                     \
@@ -43,6 +49,12 @@ struct gpu_identity {
   PROPERTY(ROWS_REMAPPED_UNCORRECTED, "rows_remapped_uncorrected")                                 \
   PROPERTY(REMAP_PENDING, "remap_pending")                                                         \
   PROPERTY(REMAP_FAILED, "remap_failed")                                                           \
+  PROPERTY(RETIREMENT_PENDING, "retirement_pending")                                               \
+  PROPERTY(SRAM_THRESHOLD, "sram_threshold_exceeded")                                              \
+  PROPERTY(INFOROM_CORRUPT, "inforom_corrupt")                                                     \
+  /* An enum recovery. */                                                                          \
+  PROPERTY(RECOVERY_ACTION, "recovery_action")                                                     \
+  PROPERTY(CONFIDENTIAL, "confidential_computing")                                                 \
   PROPERTY(TEMPERATURE, "temperature")                                                             \
   PROPERTY(POWER, "power")                                                                         \
   PROPERTY(POWER_LIMIT, "power_limit")                                                             \

@@ -2,15 +2,18 @@
 #ifndef PROTOCOL_PROBLEM_H
 #define PROTOCOL_PROBLEM_H
 
-#include <stdbool.h>
+#include "protocol/gpu.h"
 
 enum { TEXT_SIZE = 256 };
 
-/* Only FAULT and LOST blame the card. */
+/* From the mildest to the gravest. Only RESET, FAULT and LOST blame the card by themselves. */
 enum problem_kind {
   PROBLEM_SKIP,           /* left alone on purpose: busy, no memory, compute mode, MPS, in use */
   PROBLEM_DRIVER_MISSING, /* no NVIDIA library or kernel module */
   PROBLEM_ERROR,          /* the host or its driver: too old, mid-upgrade, no permission, ... */
+  PROBLEM_REFUSED,        /* no context; the worker finds out why, and sends SKIP or RESET */
+  PROBLEM_UNANSWERED,     /* NVML gave "Unknown Error" about a card; core weighs it */
+  PROBLEM_RESET,          /* the card is of no use until it is reset */
   PROBLEM_FAULT,          /* the device raised an error: ECC, illegal instruction, ... */
   PROBLEM_LOST,           /* the driver says that the card has fallen off the bus */
   PROBLEM_ABSENT,         /* the driver works and knows no such UUID */
@@ -21,8 +24,9 @@ enum problem_kind {
  */
 struct problem {
   enum problem_kind kind;
-  bool busy;      /* a job is on the card */
-  bool from_cuda; /* the text names a failed CUDA call */
+  bool busy;          /* a job is on the card */
+  bool from_cuda;     /* the text names a failed CUDA call */
+  char pci[PCI_SIZE]; /* in an inventory, the card that it is about, if known */
   char text[TEXT_SIZE];
 };
 

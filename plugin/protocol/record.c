@@ -11,9 +11,11 @@ const char *const outcome_names[OUTCOME_COUNT] = {
 };
 
 static const char *const problem_names[PROBLEM_KIND_COUNT] = {
-    [PROBLEM_SKIP] = "skip",   [PROBLEM_DRIVER_MISSING] = "driver_missing",
-    [PROBLEM_ERROR] = "error", [PROBLEM_FAULT] = "fault",
-    [PROBLEM_LOST] = "lost",   [PROBLEM_ABSENT] = "absent",
+    [PROBLEM_SKIP] = "skip",       [PROBLEM_DRIVER_MISSING] = "driver_missing",
+    [PROBLEM_ERROR] = "error",     [PROBLEM_FAULT] = "fault",
+    [PROBLEM_LOST] = "lost",       [PROBLEM_ABSENT] = "absent",
+    [PROBLEM_REFUSED] = "refused", [PROBLEM_UNANSWERED] = "unanswered",
+    [PROBLEM_RESET] = "reset",
 };
 
 #define PROPERTY_NAME(identifier, name) name,
@@ -66,13 +68,6 @@ const struct field plan_fields[] = {
     {0},
 };
 
-static const struct field part_fields[] = {
-    FIELD(struct part, name, text),
-    FIELD_WITH(struct part, outcome, choice, outcome_names, OUTCOME_COUNT),
-    FIELD(struct part, operations_per_second, double),
-    {0},
-};
-
 static const struct field lane_fields[] = {
     FIELD(struct lane, known, flag),
     FIELD(struct lane, scheduler, unsigned),
@@ -122,8 +117,6 @@ const struct field result_fields[] = {
     FIELD(struct result, seen_sms, sms),
     FIELD(struct result, bad_sms, sms),
     FIELD(struct result, slow_sms, sms),
-    FIELD(struct result, part_count, unsigned),
-    FIELD_WITH(struct result, parts, list, part_fields, PARTS_MAX),
     {0},
 };
 
@@ -131,6 +124,7 @@ static const struct field problem_fields[] = {
     FIELD_WITH(struct problem, kind, choice, problem_names, PROBLEM_KIND_COUNT),
     FIELD(struct problem, busy, flag),
     FIELD(struct problem, from_cuda, flag),
+    FIELD(struct problem, pci, text),
     FIELD(struct problem, text, text),
     {0},
 };
@@ -143,13 +137,35 @@ static const struct field progress_fields[] = {
     {0},
 };
 
+static const struct field xid_fields[] = {
+    FIELD(struct xid, position, uint64), FIELD(struct xid, uptime, double),
+    FIELD(struct xid, pci, text),        FIELD(struct xid, code, unsigned),
+    FIELD(struct xid, text, text),       {0},
+};
+
+static const struct field kernel_log_fields[] = {
+    FIELD(struct kernel_log, unreadable, text),
+    {0},
+};
+
+static const struct field bus_device_fields[] = {
+    FIELD(struct bus_device, pci, text),
+    FIELD(struct bus_device, driver, text),
+    FIELD(struct bus_device, hidden, flag),
+    {0},
+};
+
 /* A record is an object with one key, the name of its member of the union. */
 static const struct field payloads[RECORD_KIND_COUNT] = {
+    [RECORD_VERSION] = FIELD(struct record, version, unsigned),
+    [RECORD_DRIVER] = FIELD(struct record, driver, double),
+    [RECORD_XID] = FIELD_WITH(struct record, xid, object, xid_fields, 0),
+    [RECORD_KERNEL_LOG] = FIELD_WITH(struct record, kernel_log, object, kernel_log_fields, 0),
+    [RECORD_BUS_DEVICE] = FIELD_WITH(struct record, bus_device, object, bus_device_fields, 0),
     [RECORD_GPU] = FIELD_WITH(struct record, gpu, object, identity_fields, 0),
     [RECORD_PROPERTIES] = FIELD(struct record, properties, properties),
     [RECORD_PLAN] = FIELD_WITH(struct record, plan, object, plan_fields, 0),
     [RECORD_START] = FIELD(struct record, start, probe),
-    [RECORD_MISMATCH] = FIELD_WITH(struct record, mismatch, object, result_fields, 0),
     [RECORD_RESULT] = FIELD_WITH(struct record, result, object, result_fields, 0),
     [RECORD_RERUN] = FIELD_WITH(struct record, rerun, object, result_fields, 0),
     [RECORD_PROBLEM] = FIELD_WITH(struct record, problem, object, problem_fields, 0),
@@ -182,6 +198,5 @@ bool record_parse(const char *line, size_t length, struct record *record) {
     }
   }
   json_decref(object);
-  bool holds_result = record->kind == RECORD_MISMATCH || record->kind == RECORD_RESULT;
-  return parsed && (!holds_result || record->result.part_count <= PARTS_MAX);
+  return parsed;
 }

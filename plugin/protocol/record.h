@@ -1,8 +1,9 @@
 /* What a worker tells core: one JSON object a line, each sent as soon as it is known, so that a
  * hang or a crash is charged to the right probe and earlier results survive.
  *
- *   inventory:  (GPU | PROBLEM)* END
- *   the rest:   (PROPERTIES | PLAN | PROBLEM | START | RESULT | RERUN | PROGRESS)* END
+ *   inventory:  VERSION XID* KERNEL_LOG BUS_DEVICE* DRIVER? (GPU | PROBLEM)* END
+ *   the rest:   VERSION DRIVER? (PROPERTIES | PLAN | PROBLEM | START | RESULT | RERUN | PROGRESS)*
+ * END
  *
  * The latest START names the probe in hand, until a RESULT without `more` or a RERUN. Probes are
  * queued ahead, so STARTs repeat, and come out of step with results. The results of a probe's
@@ -17,6 +18,7 @@
 #include <stdio.h>
 
 #include "protocol/gpu.h"
+#include "protocol/host.h"
 #include "protocol/result.h"
 
 enum { RECORD_LINE_LIMIT = 32768 };
@@ -38,12 +40,16 @@ struct progress {
 };
 
 enum record_kind {
+  RECORD_VERSION, /* PROTOCOL_VERSION; this record never changes its form */
+  RECORD_DRIVER,  /* NVML has started */
+  RECORD_XID,
+  RECORD_KERNEL_LOG,
+  RECORD_BUS_DEVICE,
   RECORD_GPU,        /* a card, or in place of a card in MIG mode each of its instances */
   RECORD_PROPERTIES, /* adds to and replaces those sent before */
   RECORD_PLAN,
   RECORD_START,
-  RECORD_MISMATCH, /* a wrong result before its second run; it stands if no result follows */
-  RECORD_RESULT,   /* of one variant; a wrong one is final */
+  RECORD_RESULT, /* of one variant; a wrong one is final */
   /* A wrong result once more, with what its second run added. It counts as no run. Only the first
    * wrong variant in a run of a probe gets one, perhaps after other results. */
   RECORD_RERUN,
@@ -56,11 +62,15 @@ enum record_kind {
 struct record {
   enum record_kind kind;
   union {
+    unsigned version;
+    double driver; /* the seconds that it took */
+    struct xid xid;
+    struct kernel_log kernel_log;
+    struct bus_device bus_device;
     struct gpu_identity gpu;
     struct properties properties;
     struct plan plan;
     enum probe_id start;
-    struct result mismatch;
     struct result result;
     struct result rerun;
     struct problem problem;

@@ -31,11 +31,13 @@ static const struct field request_fields[] = {
     FIELD(struct request, duration, double),
     FIELD(struct request, drill, flag),
     FIELD(struct request, drill_sm, unsigned),
+    FIELD(struct request, log_position, uint64),
     {0},
 };
 
 char *request_format(const struct request *request) {
   json_t *object = fields_encode(request_fields, request);
+  json_object_set_new(object, "version", json_integer(PROTOCOL_VERSION));
   char *text = json_dumps(object, JSON_COMPACT);
   json_decref(object);
   return text;
@@ -44,7 +46,8 @@ char *request_format(const struct request *request) {
 bool request_parse(const char *text, struct request *request) {
   memset(request, 0, sizeof *request);
   json_t *object = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
-  bool parsed = fields_decode(request_fields, object, request);
+  bool parsed = json_integer_value(json_object_get(object, "version")) == PROTOCOL_VERSION &&
+                fields_decode(request_fields, object, request);
   json_decref(object);
   return parsed;
 }

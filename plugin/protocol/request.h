@@ -13,10 +13,14 @@
 #include "protocol/gpu.h"
 #include "protocol/result.h"
 
+/* Rises when a request or a record changes its meaning. A worker answers only a request of its own
+ * version, and core believes only a worker that opens with the same. */
+enum { PROTOCOL_VERSION = 2 };
+
 enum { WORKER_GRACE_MS = 1000, USER_SIZE = 64 };
 
 enum task {
-  TASK_INVENTORY, /* list the GPUs through NVML; reads only `user` */
+  TASK_INVENTORY, /* list the GPUs through NVML; reads only `user` and `log_position` */
   TASK_DESCRIBE,  /* one GPU's properties, without a context */
   TASK_EXAM,      /* one cycle on one GPU */
   TASK_SWEEP,     /* sum_shuffle by size: a result for each size, with `elements` set */
@@ -45,12 +49,13 @@ struct request {
    * If the card has no such SM the result's outcome is `error`, and its text says so. */
   bool drill;
   unsigned drill_sm;
+  uint64_t log_position; /* send only the Xids after this one */
 };
 
 /* The caller frees the text. NULL when memory runs out. */
 char *request_format(const struct request *request);
 
-/* False if the text is no request. */
+/* False if the text is no request of this version. */
 bool request_parse(const char *text, struct request *request);
 
 #endif

@@ -7,7 +7,7 @@
 #include "protocol/problem.h"
 #include "protocol/sm_set.h"
 
-enum { VARIANT_SIZE = 64, INSTRUCTION_SIZE = 96, CASE_SIZE = 64, VALUE_SIZE = 32, PARTS_MAX = 16 };
+enum { VARIANT_SIZE = 64, INSTRUCTION_SIZE = 96, CASE_SIZE = 64, VALUE_SIZE = 32 };
 
 enum outcome {
   OUTCOME_PASS,
@@ -20,13 +20,6 @@ enum outcome {
 };
 
 extern const char *const outcome_names[OUTCOME_COUNT];
-
-/* One phase or data type of a probe that has several. */
-struct part {
-  char name[VALUE_SIZE];
-  enum outcome outcome; /* pass, wrong or unsupported */
-  double operations_per_second;
-};
 
 /* One of an SM's 128 lanes. */
 struct lane {
@@ -90,8 +83,6 @@ struct result {
   struct sm_set seen_sms; /* group sm: those that reported */
   struct sm_set bad_sms;
   struct sm_set slow_sms; /* took markedly more cycles than the median SM, in every launch */
-  unsigned part_count;
-  struct part parts[PARTS_MAX];
 };
 
 #endif

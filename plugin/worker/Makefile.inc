@@ -2,23 +2,31 @@
 noinst_LIBRARIES += libworker.a
 libworker_a_CPPFLAGS = $(worker_cppflags)
 libworker_a_SOURCES = \
+	plugin/worker/driver/codes.h \
 	plugin/worker/driver/cuda_api.c \
 	plugin/worker/driver/cuda_api.h \
+	plugin/worker/driver/cuda_codes.c \
 	plugin/worker/driver/device.c \
 	plugin/worker/driver/device.h \
 	plugin/worker/driver/images.c \
 	plugin/worker/driver/images.h \
 	plugin/worker/driver/inventory.c \
 	plugin/worker/driver/inventory.h \
+	plugin/worker/driver/kernel_log.c \
+	plugin/worker/driver/kernel_log.h \
 	plugin/worker/driver/library.h \
+	plugin/worker/driver/load.h \
 	plugin/worker/driver/numa.c \
 	plugin/worker/driver/numa.h \
 	plugin/worker/driver/nvml_api.c \
 	plugin/worker/driver/nvml_api.h \
 	plugin/worker/driver/nvml_card.c \
 	plugin/worker/driver/nvml_card.h \
+	plugin/worker/driver/nvml_codes.c \
 	plugin/worker/driver/sensors.c \
 	plugin/worker/driver/sensors.h \
+	plugin/worker/driver/sysfs.c \
+	plugin/worker/driver/sysfs.h \
 	plugin/worker/entry.c \
 	plugin/worker/entry.h \
 	plugin/worker/reporter.c \

@@ -9,7 +9,28 @@
 #include "worker/driver/sensors.h"
 #include "worker/runner/lock.h"
 
+/* A sound card that is empty and in the default compute mode has no reason to refuse a context. */
+static void explain_refusal(struct worker *worker) {
+  struct problem *problem = &worker->problem;
+  struct problem unused;
+  struct load load;
+  const bool empty = card_read_load(&worker->card, &load, &unused) && !load_is_busy(&load) &&
+                     !load.exclusive && !load.prohibited && !load.mps && !load.partitioned;
+  problem->kind = empty ? PROBLEM_RESET : PROBLEM_SKIP;
+  const size_t length = strlen(problem->text);
+  snprintf(problem->text + length, sizeof problem->text - length, "; %s",
+           empty ? "the card is empty, and admits no context"
+                 : "another process has the card to itself");
+}
+
+static void send_driver_start(double seconds) {
+  SEND(RECORD_DRIVER, .driver = seconds);
+}
+
 void worker_send_problem(struct worker *worker) {
+  if (worker->problem.kind == PROBLEM_REFUSED) {
+    explain_refusal(worker);
+  }
   if (worker->problem.text[0]) {
     SEND(RECORD_PROBLEM, .problem = worker->problem);
     worker->problem = (struct problem){0};
@@ -81,7 +102,7 @@ static void enter_if_allowed(struct worker *worker, worker_task *task) {
 void worker_enter(const struct request *request, const struct lifeline *lifeline,
                   worker_task *task) {
   struct worker worker = {.request = request, .lifeline = lifeline};
-  if (card_open(&worker.card, &request->gpu, &worker.problem)) {
+  if (card_open(&worker.card, &request->gpu, send_driver_start, &worker.problem)) {
     sensors_read_fixed(&worker.card, &worker.properties);
     sensors_read_state(&worker.card, &worker.properties);
     SEND(RECORD_PROPERTIES, .properties = worker.properties);
@@ -90,6 +111,7 @@ void worker_enter(const struct request *request, const struct lifeline *lifeline
     } else {
       find_device(&worker);
     }
+    worker_send_problem(&worker); /* while the card is open, to explain a refusal */
     card_close(&worker.card);
   }
   worker_send_problem(&worker);

@@ -4,6 +4,7 @@
 #define WORKER_ENTRY_H
 
 #include "worker/driver/nvml_card.h"
+#include "worker/runner/admission.h"
 #include "worker/runner/run.h"
 
 struct worker {

@@ -8,6 +8,8 @@
 
 #include "protocol/problem.h"
 #include "worker/driver/inventory.h"
+#include "worker/driver/kernel_log.h"
+#include "worker/driver/sysfs.h"
 #include "worker/tasks.h"
 
 static bool become(const char *user, struct problem *problem) {
@@ -44,10 +46,15 @@ int main(int argc, char **argv) {
           stderr);
     return EXIT_FAILURE;
   }
+  SEND(RECORD_VERSION, .version = PROTOCOL_VERSION);
+  const int log = request.task == TASK_INVENTORY ? kernel_log_open() : -1; /* while still root */
   struct problem problem = {.kind = PROBLEM_ERROR, .text = "the worker cannot start a thread"};
   if (!become(request.user, &problem) || !lifeline_watch(&lifeline)) {
     SEND(RECORD_PROBLEM, .problem = problem);
   } else if (request.task == TASK_INVENTORY) {
+    /* These two first, since they matter most when the driver hangs. */
+    kernel_log_read(log, request.log_position, send_on, NULL);
+    sysfs_list_gpus(send_on, NULL);
     inventory_list(send_on, NULL);
   } else {
     worker_enter(&request, &lifeline, tasks[request.task]);

@@ -16,7 +16,7 @@ static void take_first(const struct record *record, void *context) {
   struct rig *rig = context;
   if (record->kind == RECORD_PROBLEM) {
     rig->problem = record->problem;
-  } else if (!rig->gpu.uuid[0]) {
+  } else if (record->kind == RECORD_GPU && !rig->gpu.uuid[0]) {
     rig->gpu = record->gpu;
   }
 }
@@ -26,7 +26,7 @@ bool rig_open(struct rig *rig, uint64_t arena_bytes) {
   problem_set(&rig->problem, PROBLEM_SKIP, "the driver lists no GPU");
   inventory_list(take_first, rig);
   struct nvml_card card;
-  if (!rig->gpu.uuid[0] || !card_open(&card, &rig->gpu, &rig->problem)) {
+  if (!rig->gpu.uuid[0] || !card_open(&card, &rig->gpu, NULL, &rig->problem)) {
     return false;
   }
   struct properties properties = {0};

@@ -1,8 +1,14 @@
 pytest_files += \
+	tests/integration/test_bad_disks.py \
+	tests/integration/test_dead_cards.py \
 	tests/integration/test_plugin.py \
+	tests/integration/test_result_codes.py \
 	tests/integration/test_run.py \
+	tests/integration/test_sick_cards.py \
+	tests/integration/test_sound_cards.py \
 	tests/integration/test_usage.py \
-	tests/integration/test_verdicts.py
+	tests/integration/test_verdicts.py \
+	tests/integration/test_xids.py
 EXTRA_DIST += \
 	tests/integration/collectd.supp \
 	tests/integration/conftest.py \

@@ -51,6 +51,7 @@ class Machine:
         self.directory.mkdir(parents=True, exist_ok=True)
         self.config = self.directory / "gpu_selftest.yaml"
         self.state_dir = self.directory / "state"
+        self.root = self.directory / "root"  # in place of the kernel's files
         self.worker = WORKER
         # Workers lock a card by its UUID across the whole system, and this goes into the UUIDs.
         self.number = secrets.randbits(31)
@@ -58,7 +59,11 @@ class Machine:
             "LD_LIBRARY_PATH": str(BUILD / "sim"),
             "GPU_SIM_FILE": str(self.directory / "spec"),
             "GPU_SIM_HOST": str(self.number),
+            "GPU_SIM_ROOT": str(self.root),
+            "LD_PRELOAD": str(BUILD / "sim/libhost.so"),
+            "ASAN_OPTIONS": "verify_asan_link_order=0",
         }
+        self.write("dev/kmsg", "")
         self.environment.pop("GPU_SIM", None)
         self.set_spec(spec)
         self.configure(**settings)
@@ -68,6 +73,35 @@ class Machine:
         draft = self.directory / "spec.new"
         draft.write_text(spec)
         draft.replace(self.directory / "spec")
+
+    def write(self, name, text=""):
+        """Sets a file of the simulated kernel, and returns its path."""
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def put_on_bus(self, position, driver="nvidia", **port):
+        """Adds a GPU to sysfs, under a port that has these files."""
+        address = f"0000:{position + 1:02x}:00.0"
+        above = f"sys/devices/port{position}"
+        for name, text in port.items():
+            self.write(f"{above}/{name}", f"{text}\n")
+        self.write(f"{above}/{address}/vendor", "0x10de\n")
+        device = self.write(f"{above}/{address}/class", "0x030200\n").parent
+        (device / "driver").unlink(missing_ok=True)
+        if driver:
+            (device / "driver").symlink_to(f"../../../bus/pci/drivers/{driver}")
+        link = self.root / "sys/bus/pci/devices" / address
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.unlink(missing_ok=True)
+        link.symlink_to(device)
+
+    def step_clock(self, seconds):
+        """Puts the product's wall clock this far from the real one."""
+        draft = self.root / "clock_step"
+        draft.symlink_to(str(seconds))
+        draft.replace(self.write("simulated/.keep").with_name("clock_step"))
 
     def configure(self, **settings):
         self.config.write_text(json.dumps({"state_dir": str(self.state_dir)} | settings))
@@ -135,6 +169,7 @@ class Collectd:
     ):
         self.machine = machine
         self.process = None
+        self.user = None  # set it before entering, to run as another
         self.log_path = machine.directory / "collectd.log"
         self.output_path = machine.directory / "collectd.out"
         self.config = machine.directory / "collectd.conf"
@@ -171,8 +206,8 @@ class Collectd:
             # collectd is not instrumented, and does not free everything before it exits.
             suppressions = Path(__file__).with_name("collectd.supp")
             environment |= {
-                "LD_PRELOAD": PRELOAD,
-                "ASAN_OPTIONS": "detect_leaks=0",
+                "LD_PRELOAD": f"{environment.get('LD_PRELOAD', '')} {PRELOAD}",
+                "ASAN_OPTIONS": "detect_leaks=0:verify_asan_link_order=0",
                 "TSAN_OPTIONS": f"suppressions={suppressions}",
             }
         self.log_path.write_text("")
@@ -183,6 +218,7 @@ class Collectd:
                 [COLLECTD, "-f", "-C", self.config],
                 env=environment,
                 stdin=subprocess.DEVNULL,
+                user=self.user,
                 stdout=output,
                 stderr=output,
             )

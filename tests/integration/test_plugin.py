@@ -3,12 +3,13 @@
 import re
 import signal
 import socket
+import subprocess
 import time
 from pathlib import Path
 
 import pytest
 
-from harness import PATIENCE, Collectd, wait_until
+from harness import COLLECTD, PATIENCE, PRELOAD, Collectd, wait_until
 
 HEALTH = "health-overall"
 
@@ -183,3 +184,11 @@ def test_collectd_goes_without_waiting_for_a_hung_worker_and_leaves_none(machine
     wait_until(lambda: not host.workers(), "the workers to go")
     assert not collectd.notifications()
     assert host.cli("status").returncode == 0
+
+
+@pytest.mark.parametrize(("block", "cause"), [(None, '"intervall"'), ('Wroker "x"', '"Wroker"')])
+def test_collectd_t_prints_a_mistake_and_lets_the_daemon_start(machine, block, cause):
+    command = [COLLECTD, "-t", "-C", Collectd(machine("ok", intervall="5m"), block=block).config]
+    environment = {"LD_PRELOAD": PRELOAD, "ASAN_OPTIONS": "detect_leaks=0"}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+    assert cause in done.stderr

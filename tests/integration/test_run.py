@@ -27,7 +27,6 @@ def probe(gpu, name):
         ("ecc", 2, "failed", "device fault"),
         ("slow", 1, "degraded", "slow in 3 readings in a row"),
         ("slowsm", 1, "degraded", "sm_int slow on SM"),
-        ("narrow", 1, "degraded", "x8 of x16"),
         ("full", 3, "unknown", "skipped: "),
         ("exclusive", 3, "unknown", "skipped: "),
         ("prohibited", 3, "unknown", "skipped: "),
@@ -210,3 +209,15 @@ def test_ctrl_c_ends_a_soak_with_a_summary_and_meanwhile_the_card_is_its_own(mac
     assert "interrupted" in errors
     assert re.search(r"[1-9]\d* runs +0 wrong", summary)
     wait_until(lambda: not host.workers())
+
+
+def test_one_variant_or_size_passes_by_itself_and_vouches_for_nothing(machine):
+    host = machine("crash", probes=["sm_int", "mem_read"])
+    assert host.cli().returncode == 2
+    host.set_spec("ok")
+    _, (gpu,) = host.json("--variant", "mem_read", "--elements", "70001")
+    assert (probe(gpu, "mem_read")["elements"], gpu["conditions"]) == (70001, ["crashed"])
+    assert host.cli("clear", "0").returncode == 0
+    assert host.cli("--variant", "mem_read").returncode == 0
+    assert host.cli("status").returncode == 3
+    assert host.cli("--variant", "no such").returncode == 3

@@ -96,3 +96,10 @@ def test_bash_completes(words, expected):
     """
     command = ["bash", "-c", script, SOURCE / "packaging/gpu-selftest.bash", CLI, *words]
     assert set(subprocess.check_output(command, text=True).split()) == expected
+
+
+@pytest.mark.parametrize(("user", "status"), [("root", 0), ("colectd", 3), ("65534", 3)])
+def test_check_config_refuses_a_user_who_has_no_account(tmp_path, user, status):
+    (tmp_path / "settings.yaml").write_text(f"user: {user}")
+    done = cli("check-config", tmp_path / "settings.yaml")
+    assert (done.returncode, user in done.stderr) == (status, status != 0)

@@ -2,6 +2,7 @@
 
 import random
 import signal
+import subprocess
 import time
 
 import pytest
@@ -52,6 +53,8 @@ def test_a_failure_that_the_command_finds_reaches_the_plugin(machine):
         ("ecc", "device_fault", 2),
         ("slow", "slow", 1),
         ("narrow", "link_narrowed", 1),
+        ("refuses", "device_fault", 2),
+        ("unknown", "lost", 2),
     ],
 )
 def test_each_trouble_has_its_flag_one_notification_and_a_recovery(machine, word, flag, health):
@@ -64,7 +67,8 @@ def test_each_trouble_has_its_flag_one_notification_and_a_recovery(machine, word
         assert (THROUGHPUT in values) == (health == 1)
         host.set_spec("ok")
         assert THROUGHPUT in collectd.wait_for(gpu, {HEALTH: 0, f"bool-{flag}": 0})
-        assert severities(collectd, 2) == ["FAILURE" if health == 2 else "WARNING", "OKAY"]
+        told = [each.severity for each in collectd.wait_for_notifications(2, gpu)]
+        assert told == ["FAILURE" if health == 2 else "WARNING", "OKAY"]
 
 
 def test_a_card_removed_while_collectd_was_down_is_lost_until_it_is_forgotten(machine):
@@ -204,3 +208,27 @@ def test_sigkill_at_random_moments_never_loses_a_recorded_failure(machine):
             counts[place] = gpu["latched"]["wrong_results"]
     assert not list(host.state_dir.glob("*.damaged-*"))
     wait_until(lambda: not host.workers())
+
+
+def test_pause_waits_for_the_worker_of_a_command(machine):
+    host = machine("hang", timeout="2s")
+    trace = host.directory / "trace"
+    host.environment["GPU_SIM_TRACE"] = str(trace)
+    with subprocess.Popen(host.command(), env=host.environment, stdout=subprocess.DEVNULL):
+        wait_until(lambda: trace.exists() and "cuInit" in trace.read_text())
+        assert host.cli("pause").returncode == 0
+        assert not host.workers()
+
+
+def test_cards_that_cannot_start_are_a_warning_within_two_cycles(machine):
+    host = machine("nofabric,nofabric", interval="100ms")
+    trace = host.directory / "trace"
+    host.environment["GPU_SIM_TRACE"] = str(trace)
+    assert host.cli().returncode == 3
+    host.configure(probes=["sm_int"], interval="7d")
+    with Collectd(host) as collectd:
+        collectd.wait_for("host", {"bool-gpus_untested": 1})
+    (warning,) = collectd.notifications()
+    assert trace.read_text().split().count("cuInit") == 4
+    assert (warning.severity, warning.subject) == ("WARNING", "host")
+    assert "fabric manager" in warning.message

@@ -1,5 +1,5 @@
-# The simulated driver: two shared objects that are never installed.
-check_PROGRAMS += sim/libcuda.so.1 sim/libnvidia-ml.so.1
+# The simulated driver: shared objects that are never installed.
+check_PROGRAMS += sim/libcuda.so.1 sim/libnvidia-ml.so.1 sim/libhost.so
 EXTRA_DIST += tests/sim/README.md
 
 sim_cppflags = -I$(srcdir)/tests/sim/shim
@@ -26,3 +26,8 @@ sim_libnvidia_ml_so_1_SOURCES = tests/sim/nvml.cpp tests/sim/spec.cpp tests/sim/
 sim_libnvidia_ml_so_1_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
 sim_libnvidia_ml_so_1_CXXFLAGS = $(AM_CXXFLAGS) -fvisibility=hidden
 sim_libnvidia_ml_so_1_LDFLAGS = -shared -Wl,-soname,libnvidia-ml.so.1
+
+sim_libhost_so_SOURCES = tests/sim/host.cpp
+sim_libhost_so_CXXFLAGS = $(AM_CXXFLAGS) -fno-exceptions
+sim_libhost_so_LDFLAGS = -shared -Wl,--as-needed
+sim_libhost_so_LDADD = -ldl

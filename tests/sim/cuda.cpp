@@ -117,7 +117,6 @@ extern "C" {
 
 ANSWER(cuDriverGetVersion, sim::host().driver == "olddriver" ? 11040 : CUDA_VERSION, int *value)
 ANSWER(cuDeviceGet, 0, CUdevice *value, int /*ordinal*/)
-ANSWER(cuDevicePrimaryCtxRetain, reinterpret_cast<CUcontext>(&driver()), CUcontext *value, CUdevice)
 ANSWER(cuModuleLoadData, reinterpret_cast<CUmodule>(&driver()), CUmodule *value, const void *)
 ANSWER(cuOccupancyMaxActiveBlocksPerMultiprocessor, 1, int *value, CUfunction, int, size_t)
 ANSWER(cuEventCreate, reinterpret_cast<CUevent>(&driver().events.emplace_back()), CUevent *value,
@@ -151,7 +150,19 @@ CUresult cuInit(unsigned /*flags*/) {
       }
     }
   }
+  if (driver().card && card_is("nofabric")) {
+    return CUDA_ERROR_SYSTEM_NOT_READY;
+  }
   return driver().card ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice /*device*/) {
+  ENTER(CUresult)
+  if (card_is("refuses")) {
+    return CUDA_ERROR_DEVICE_UNAVAILABLE;
+  }
+  *context = reinterpret_cast<CUcontext>(&driver());
+  return CUDA_SUCCESS;
 }
 
 CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice /*device*/) {

@@ -14,6 +14,9 @@ const Card &card_of(nvmlDevice_t device) {
 }
 
 nvmlReturn_t give(const Card &card, nvmlDevice_t *device) {
+  if (card.is("unknown")) {
+    return NVML_ERROR_UNKNOWN;
+  }
   *device = reinterpret_cast<nvmlDevice_t>(const_cast<Card *>(&card));
   return NVML_SUCCESS;
 }
@@ -53,6 +56,9 @@ nvmlReturn_t list_one(bool any, unsigned *count, nvmlProcessInfo_t *processes) {
   const Card &card = card_of(device);                                                              \
   if (card.is("lost")) {                                                                           \
     return NVML_ERROR_GPU_IS_LOST;                                                                 \
+  }                                                                                                \
+  if (card.is("resetrequired")) {                                                                  \
+    return NVML_ERROR_RESET_REQUIRED;                                                              \
   }
 
 #define READING(function, expression, ...)                                                         \
@@ -80,6 +86,8 @@ const char *nvmlErrorString(nvmlReturn_t result) {
   switch (result) {
   case NVML_ERROR_DRIVER_NOT_LOADED:
     return "Driver Not Loaded";
+  case NVML_ERROR_RESET_REQUIRED:
+    return "GPU requires reset";
   case NVML_ERROR_GPU_IS_LOST:
     return "GPU is lost";
   default:
@@ -150,13 +158,13 @@ nvmlReturn_t nvmlDeviceGetVbiosVersion(nvmlDevice_t /*device*/, char *version, u
 nvmlReturn_t nvmlDeviceGetPciInfo(nvmlDevice_t device, nvmlPciInfo_t *pci) {
   ENTER(nvmlReturn_t)
   *pci = {};
-  pci->bus = card_of(device).position + 1;
+  pci->bus = card_of(device).bus();
   return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, unsigned *mode, unsigned *pending) {
   ENTER(nvmlReturn_t)
-  if (!card_of(device).is("mig")) {
+  if (!card_of(device).is("mig") && !card_of(device).is("unsplit")) {
     return NVML_ERROR_NOT_SUPPORTED;
   }
   *mode = *pending = NVML_DEVICE_MIG_ENABLE;
@@ -173,6 +181,9 @@ nvmlReturn_t nvmlDeviceGetAttributes(nvmlDevice_t device, nvmlDeviceAttributes_t
 
 nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t *memory) {
   ENTER_CARD
+  if (card.is("unified")) {
+    return NVML_ERROR_NOT_SUPPORTED;
+  }
   memory->total = card.total_bytes();
   memory->free = card.free_bytes();
   memory->used = memory->total - memory->free;
@@ -202,15 +213,57 @@ nvmlReturn_t nvmlDeviceGetEccMode(nvmlDevice_t device, nvmlEnableState_t *mode,
                                   nvmlEnableState_t *pending) {
   ENTER_CARD
   *mode = *pending = NVML_FEATURE_ENABLED;
-  return NVML_SUCCESS;
+  return card.is("inforom") ? NVML_ERROR_CORRUPTED_INFOROM : NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceGetRemappedRows(nvmlDevice_t device, unsigned *corrected,
                                        unsigned *uncorrected, unsigned *pending, unsigned *failed) {
   ENTER_CARD
-  *corrected = *uncorrected = *pending = *failed = 0;
+  *corrected = *uncorrected = 0;
+  *pending = card.is("remappending");
+  *failed = card.is("remapfailed");
   return NVML_SUCCESS;
 }
+
+nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int count, nvmlFieldValue_t *fields) {
+  ENTER_CARD
+  constexpr unsigned RECOVERY_ACTION = 230;
+  for (nvmlFieldValue_t *field = fields; field < fields + count; field++) {
+    const bool recovery = field->fieldId == RECOVERY_ACTION;
+    const unsigned action = card.is("drain") ? 4 : card.is("reset");
+    field->nvmlReturn = recovery || field->fieldId == NVML_FI_DEV_RETIRED_PENDING
+                            ? NVML_SUCCESS
+                            : NVML_ERROR_NOT_SUPPORTED;
+    field->valueType = NVML_VALUE_TYPE_UNSIGNED_INT;
+    field->value.uiVal = recovery ? action : card.is("retiring");
+  }
+  return NVML_SUCCESS;
+}
+
+// With older headers the simulated driver lacks these three, as an older real one does. It uses
+// NVIDIA's own structures, against which the worker's copies are thereby checked.
+#ifdef nvmlEccSramErrorStatus_v1
+nvmlReturn_t nvmlDeviceGetSramEccErrorStatus(nvmlDevice_t device,
+                                             nvmlEccSramErrorStatus_t *status) {
+  ENTER_CARD
+  status->bThresholdExceeded = card.is("sram");
+  return status->version == nvmlEccSramErrorStatus_v1 ? NVML_SUCCESS
+                                                      : NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
+}
+
+nvmlReturn_t nvmlSystemGetConfComputeState(nvmlConfComputeSystemState_t *state) {
+  ENTER(nvmlReturn_t)
+  *state = {};
+  state->ccFeature = sim::host().cards.at(0).is("confidential");
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetNumaNodeId(nvmlDevice_t device, unsigned *node) {
+  ENTER_CARD
+  *node = 1;
+  return card.is("coherent") ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED;
+}
+#endif
 
 READING(nvmlDeviceGetComputeMode,
         card.is("exclusive")    ? NVML_COMPUTEMODE_EXCLUSIVE_PROCESS
@@ -225,20 +278,28 @@ READING(nvmlDeviceGetMaxClockInfo,
         unsigned *value)
 READING(nvmlDeviceGetClockInfo,
         clock == NVML_CLOCK_MEM ? sim::MEMORY_MEGAHERTZ
-                                : sim::SM_MEGAHERTZ / (card.is("capped") ? 2 : 1),
+                                : sim::SM_MEGAHERTZ / (card.is("capped")   ? 2
+                                                       : card.is("locked") ? 4
+                                                                           : 1),
         nvmlClockType_t clock, unsigned *value)
-READING(nvmlDeviceGetCurrPcieLinkGeneration, 1, unsigned *value)
-READING(nvmlDeviceGetMaxPcieLinkGeneration, 1, unsigned *value)
+READING(nvmlDeviceGetCurrPcieLinkGeneration, card.is("gen4") ? 4 : 1, unsigned *value)
+READING(nvmlDeviceGetMaxPcieLinkGeneration, card.is("gen1") || card.is("gen4") ? 5 : 1,
+        unsigned *value)
 READING(nvmlDeviceGetCurrPcieLinkWidth, card.is("narrow") ? 8 : 16, unsigned *value)
 READING(nvmlDeviceGetMaxPcieLinkWidth, 16, unsigned *value)
-READING(nvmlDeviceGetTotalEccErrors, card.is("ecc") && type == NVML_MEMORY_ERROR_TYPE_UNCORRECTED,
+READING(nvmlDeviceGetTotalEccErrors,
+        (card.is("ecc") || card.is("eccerrors")) && type == NVML_MEMORY_ERROR_TYPE_UNCORRECTED,
         nvmlMemoryErrorType_t type, nvmlEccCounterType_t /*counter*/, unsigned long long *value)
 READING(nvmlDeviceGetTemperature, 40, nvmlTemperatureSensors_t /*sensor*/, unsigned *value)
 READING(nvmlDeviceGetPowerUsage, 70000, unsigned *value)
 READING(nvmlDeviceGetEnforcedPowerLimit, card.is("capped") ? 150000 : 300000, unsigned *value)
 READING(nvmlDeviceGetPowerManagementDefaultLimit, 300000, unsigned *value)
 READING(nvmlDeviceGetCurrentClocksThrottleReasons,
-        card.is("capped") ? nvmlClocksThrottleReasonSwPowerCap : 0, unsigned long long *value)
+        card.is("capped")     ? nvmlClocksThrottleReasonSwPowerCap
+        : card.is("slowdown") ? nvmlClocksThrottleReasonHwPowerBrakeSlowdown
+        : card.is("hot")      ? nvmlClocksThrottleReasonHwThermalSlowdown
+                              : 0,
+        unsigned long long *value)
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 #pragma GCC visibility pop

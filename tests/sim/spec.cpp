@@ -19,10 +19,14 @@ std::string variable(const char *name) {
 
 Host read_host() {
   const std::set<std::string> drivers = {"none", "nodriver", "olddriver", "hunginventory"};
-  const std::set<std::string> words = {"ok",   "wrong",  "slow",       "hang",      "crash",
-                                       "lost", "busy",   "full",       "exclusive", "mig",
-                                       "mps",  "narrow", "prohibited", "slowsm",    "capped",
-                                       "ecc",  "stuck",  "gone",       "hidden"};
+  const std::set<std::string> words = {
+      "ok",         "wrong",        "slow",        "hang",         "crash",         "lost",
+      "busy",       "full",         "exclusive",   "mig",          "mps",           "narrow",
+      "prohibited", "slowsm",       "capped",      "ecc",          "stuck",         "gone",
+      "hidden",     "refuses",      "reset",       "drain",        "resetrequired", "unknown",
+      "moved",      "nofabric",     "remapfailed", "remappending", "retiring",      "sram",
+      "eccerrors",  "inforom",      "slowdown",    "hot",          "gen1",          "gen4",
+      "locked",     "confidential", "unified",     "coherent",     "unsplit"};
   std::string spec = variable("GPU_SIM");
   if (!variable("GPU_SIM_FILE").empty()) {
     std::ifstream(variable("GPU_SIM_FILE")) >> spec;
@@ -35,9 +39,12 @@ Host read_host() {
   std::istringstream stream(spec);
   std::string word;
   for (unsigned position = 0; std::getline(stream, word, ','); position++) {
-    if (!words.count(word)) {
-      fprintf(stderr, "simulated driver: unknown word \"%s\" in the spec\n", word.c_str());
-      return {"nodriver", {}, {}};
+    std::istringstream parts(word);
+    for (std::string part; std::getline(parts, part, '+');) {
+      if (!words.count(part)) {
+        fprintf(stderr, "simulated driver: unknown word \"%s\" in the spec\n", part.c_str());
+        return {"nodriver", {}, {}};
+      }
     }
     if (word != "gone") {
       found.cards.push_back({word, position, 0});
@@ -65,19 +72,22 @@ std::string Card::uuid() const {
 
 std::string Card::pci() const {
   char text[32];
-  snprintf(text, sizeof text, "0000:%02x:00.0", position + 1);
+  snprintf(text, sizeof text, "0000:%02x:00.0", bus());
   return text;
 }
 
 // Small enough for a soak to cover, except where a job needs its headroom.
 uint64_t Card::total_bytes() const {
-  if (is("busy") || is("hidden") || is("full")) {
+  if (is("busy") || is("hidden") || is("full") || is("coherent")) {
     return 16384 * MEBIBYTE;
   }
   return 688 * MEBIBYTE * (is("mig") && !instance ? MIG_INSTANCES : 1);
 }
 
 uint64_t Card::free_bytes() const {
+  if (is("coherent")) {
+    return total_bytes() - 600 * MEBIBYTE;
+  }
   if (is("full")) {
     return 3 * MEBIBYTE;
   }
@@ -100,6 +110,9 @@ int enter(const char *function) {
     hang();
   } else if (code == "kill") {
     raise(SIGKILL);
+  } else if (code.rfind("sleep", 0) == 0) {
+    usleep(1000 * std::stoi(code.substr(5)));
+    return 0;
   }
   return std::stoi(code);
 }

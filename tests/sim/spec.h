@@ -21,11 +21,14 @@ constexpr unsigned SHARED_BYTES = 8 << 10;
 constexpr unsigned MIG_INSTANCES = 2;
 
 struct Card {
-  std::string word;
+  std::string word; // one or several, joined by "+"
   unsigned position;
   unsigned instance; // 0 for the whole card, else a MIG instance from 1
 
-  bool is(const char *name) const { return word == name; }
+  bool is(const char *name) const {
+    return ("+" + word + "+").find("+" + std::string(name) + "+") != std::string::npos;
+  }
+  unsigned bus() const { return position + (is("moved") ? 0 : 1); }
   std::string uuid() const;
   std::string pci() const;
   uint64_t total_bytes() const;

@@ -78,7 +78,7 @@ void write_file(const char *path, const char *contents) {
 
 void write_worker(const char *body) {
   char script[4 * MESSAGE_SIZE];
-  TEXT_SET(script, "#!/bin/sh\n%s\n", body);
+  TEXT_SET(script, "#!/bin/sh\necho '{\"version\":%d}'\n%s\n", PROTOCOL_VERSION, body);
   write_file("worker", script);
   assert_int_equal(chmod("worker", 0755), 0);
 }

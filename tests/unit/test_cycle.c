@@ -35,7 +35,7 @@ static struct host host_new(struct config *config) {
   return (struct host){
       .config = config,
       .roster.config = config,
-      .store.directory = "state",
+      .store.directory.path = "state",
       .supervisor = {"./worker", -1, .should_stop = never},
       .pci_devices = "pci",
   };
@@ -45,8 +45,8 @@ static void run_cycle(struct host *host) {
   unlink("listed");
   unlink("tested-a");
   unlink("tested-b");
-  cycle_survey(host);
-  cycle_settle(host);
+  host_survey(host, true);
+  host_settle(host);
   cycle_examine(host, &(struct cycle_options){.task = TASK_EXAM}, &(struct cycle_listener){0});
 }
 

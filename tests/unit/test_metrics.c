@@ -6,13 +6,13 @@
 
 struct samples {
   size_t count;
-  char names[400][2 * INSTANCE_SIZE];
-  double values[400];
+  char names[600][2 * INSTANCE_SIZE];
+  double values[600];
 };
 
 static void keep(void *context, const struct sample *sample) {
   struct samples *samples = context;
-  assert_true(isfinite(sample->value) && samples->count < 400);
+  assert_true(isfinite(sample->value) && samples->count < 600);
   TEXT_SET(samples->names[samples->count], "%s-%s", sample->type, sample->instance);
   samples->values[samples->count++] = sample->value;
 }
@@ -117,7 +117,7 @@ static void assert_documented(const char *heading, const struct samples *samples
   char *section = strstr(page, heading);
   assert_non_null(section);
   *strstr(section, "\n## ") = '\0';
-  bool documented[400] = {0};
+  bool documented[600] = {0};
   for (const char *row = section; (row = strstr(row + 1, "\n| `"));) {
     const char *name = row + 4;
     size_t length = strcspn(name, "`");
@@ -147,7 +147,7 @@ TEST(the_reference_lists_exactly_what_is_published) {
   assert_documented("## For each GPU", samples_of(&card, 1001), false);
   card.settings.metrics = METRICS_SUMMARY;
   assert_documented("## For each GPU", samples_of(&card, 1001), true);
-  assert_in_range(samples_of(&card, 1001)->count, 1, 25);
+  assert_in_range(samples_of(&card, 1001)->count, 1, 28);
 
   static struct samples host;
   metrics_of_host(&(struct host_facts){.counted = true}, &(struct sample_sink){&host, keep});

@@ -68,16 +68,11 @@ TEST(the_largest_result_fits_in_a_line_and_survives_the_trip) {
                                                          .memory_clock = 2e9,
                                                          .rerun_failed = true,
                                                          .repeatable = true,
-                                                         .question = {"1, 2", "3", "4"},
-                                                         .part_count = PARTS_MAX}};
+                                                         .question = {"1, 2", "3", "4"}}};
   for (unsigned sm = 0; sm < SM_ID_LIMIT; sm++) {
     sm_set_add(&sent.result.seen_sms, sm);
   }
   sent.result.bad_sms = sent.result.slow_sms = sent.result.seen_sms;
-  for (int part = 0; part < PARTS_MAX; part++) {
-    TEXT_SET(sent.result.parts[part].name, "part %d", part);
-    sent.result.parts[part].outcome = OUTCOME_UNSUPPORTED;
-  }
   struct record received = sent_and_received(&sent);
   assert_memory_equal(&received, &sent, sizeof sent);
 }
@@ -105,7 +100,6 @@ TEST(what_is_not_a_record_is_refused) {
       "{\"result\":{\"probe\":\"dot\"}}",
       "{\"result\":{\"probe\":\"dot\",\"outcome\":\"pass\",\"outcome\":\"wrong\"}}",
       "{\"result\":{\"probe\":\"dot\",\"outcome\":\"pass\",\"bad_sms\":[1024]}}",
-      "{\"result\":{\"probe\":\"dot\",\"outcome\":\"pass\",\"part_count\":17}}",
       "{\"gpu\":{\"pci\":\"longer than any address is\"}}",
   };
   for (size_t i = 0; i < sizeof lines / sizeof *lines; i++) {

@@ -26,7 +26,7 @@ static void survey(struct roster *roster, enum inventory_status status,
   roster_tidy(roster);
   char names[MESSAGE_SIZE] = "";
   for (size_t i = 0; i < roster->count; i++) {
-    TEXT_ADD(names, roster->cards[i]->retired ? "(%.5s)" : "%.5s ",
+    TEXT_ADD(names, roster->cards[i]->history.retired ? "(%.5s)" : "%.5s ",
              roster->cards[i]->history.gpu.uuid);
   }
   assert_string_equal(names, expected);

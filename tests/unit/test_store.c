@@ -24,15 +24,14 @@ struct view {
 static void open_view(struct view *view) {
   config_defaults(&view->config);
   view->roster = (struct roster){.config = &view->config};
-  view->store = (struct store){"state", .writable = true, .create = true};
-  store_load(&view->store, &view->roster, 1000);
+  view->store = (struct store){{"state", .create = true}, .writable = true};
+  store_load(&view->store, &view->roster);
   view->card = roster_card(&view->roster, UUID_A, 1000);
 }
 
 static bool latch(struct view *view, enum probe_id probe) {
   store_begin(&view->store, view->card);
-  latch_add(&view->card->history.latch, &(struct evidence){1001, .result = wrong_result(probe, 2)});
-  view->card->storage.unsaved_latch = true;
+  card_latch(view->card, &(struct evidence){1001, .result = wrong_result(probe, 2)});
   return store_commit(&view->store, view->card);
 }
 

@@ -115,6 +115,8 @@ TEST(a_narrowed_link_degrades_unless_the_slot_is_known_to_be_narrow) {
   property_set(&exam.properties, PROPERTY_PCIE_WIDTH, 8);
   property_set(&exam.properties, PROPERTY_PCIE_WIDTH_MAX, 16);
   card_take(&card, &exam, 1001);
+  assert_int_equal(health_at(&card, 1001), HEALTH_OK);
+  card.siblings.width = 16;
   assert_announced_once(&card, 1001, "x8 of x16");
   card.settings.narrow_link_ok = true;
   assert_int_equal(health_at(&card, 1001), HEALTH_OK);

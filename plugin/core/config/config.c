@@ -281,3 +281,27 @@ bool config_load(const char *path, struct config *config, char *error, size_t si
   }
   return good;
 }
+
+void config_salvage(const char *path, struct config *config) {
+  config_defaults(config);
+  const struct key *key = key_find("", "state_dir");
+  FILE *stream = fopen(path ? path : GPU_SELFTEST_CONFIG_PATH, "re");
+  char *text = stream ? calloc(1, YAML_BYTES_MAX + 1) : NULL;
+  char *rest = text && fread(text, 1, YAML_BYTES_MAX, stream) ? text : NULL;
+  while (rest) {
+    const char *line = strsep(&rest, "\n");
+    const char *value = strstr(line, key->name);
+    if (value && value < line + strcspn(line, "#")) {
+      value += strlen(key->name);
+      value += strspn(value, "\"': \t");
+      char directory[SCALAR_SIZE];
+      char unused[MESSAGE_SIZE];
+      text_trim(directory, sizeof directory, value, strcspn(value, "\"',}#"));
+      key_parse(key, directory, &config->host, unused, sizeof unused);
+    }
+  }
+  free(text);
+  if (stream) {
+    fclose(stream);
+  }
+}

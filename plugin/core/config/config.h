@@ -11,4 +11,8 @@ bool config_parse(const char *name, const char *text, size_t length, struct conf
 /* With no path: the installed file if there is one, and otherwise the defaults. */
 bool config_load(const char *path, struct config *config, char *error, size_t size);
 
+/* For a file that does not load: the defaults, with its `state_dir` if that can still be made out,
+ * so that a typing mistake hides no stored failure. */
+void config_salvage(const char *path, struct config *config);
+
 #endif

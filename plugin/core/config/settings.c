@@ -38,6 +38,8 @@ const struct key settings_keys[KEY_COUNT] = {
      .range = {QUANTITY_PERCENT, 0, 100}},
     {"slow", "cycles", KEY_QUANTITY, SCOPE_BOTH, "3", AT(slow_cycles),
      .range = {QUANTITY_COUNT, 1, 1000}},
+    {"", "expect_gpus", KEY_QUANTITY, SCOPE_HOST, "0", AT(expect_gpus),
+     .range = {QUANTITY_COUNT, 0, 1024}},
     {"", "metrics", KEY_CHOICE, SCOPE_BOTH, "full", AT(metrics), .choices = metrics_names,
      .choice_count = METRICS_SUMMARY + 1},
     {"", "state_dir", KEY_PATH, SCOPE_HOST, GPU_SELFTEST_STATE_DIR, AT(state_dir)},

@@ -25,6 +25,7 @@ struct settings {
   double below_baseline;
   double below_peak;
   double slow_cycles;
+  double expect_gpus;
   enum metrics_mode metrics;
   char state_dir[STATE_DIR_SIZE];
   char user[USER_SIZE];
@@ -60,7 +61,7 @@ struct key {
   unsigned choice_count;
 };
 
-enum { KEY_COUNT = 19 };
+enum { KEY_COUNT = 20 };
 extern const struct key settings_keys[KEY_COUNT];
 
 /* NULL if there is no such key. */

@@ -1,14 +1,11 @@
 #include "core/cycle/cycle.h"
 
-#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 
-#include "core/cycle/reconcile.h"
-#include "core/state/file.h"
 #include "protocol/clock.h"
 
 /* One card's part in a cycle. */
@@ -28,44 +25,6 @@ struct cycle {
   struct cycle_card *cards; /* one for each card of the roster */
 };
 
-static bool is_asleep(const struct host *host, const struct card *card) {
-  if (!host->pci_devices || card->retired || !card->history.gpu.pci[0]) {
-    return false;
-  }
-  char path[PATH_MAX];
-  TEXT_SET(path, "%s/%s/power/runtime_status", host->pci_devices, card->history.gpu.pci);
-  size_t length = 0;
-  char *status = file_read(path, VALUE_SIZE, &length);
-  bool asleep = status && strncmp(status, "suspend", strlen("suspend")) == 0;
-  free(status);
-  return asleep;
-}
-
-void cycle_survey(struct host *host) {
-  inventory_free(&host->inventory);
-  host->inventory = (struct inventory){.status = INVENTORY_NOT_TAKEN};
-  for (size_t i = 0; i < host->roster.count; i++) {
-    if (is_asleep(host, host->roster.cards[i])) {
-      return;
-    }
-  }
-  const struct settings *settings = &host->config->host;
-  inventory_take(&host->inventory, &host->supervisor, settings->user, settings->timeout);
-  roster_reconcile(&host->roster, &host->inventory, clock_wall());
-}
-
-void cycle_settle(struct host *host) {
-  for (size_t i = 0; i < host->roster.count; i++) {
-    struct card *card = host->roster.cards[i];
-    if (card->storage.unsaved || card->forgotten) {
-      store_begin(&host->store, card);
-      card->forgotten &= !card->retired || !latch_count(&card->history.latch);
-      store_commit(&host->store, card);
-    }
-  }
-  roster_tidy(&host->roster);
-}
-
 static bool is_link_quiet(const struct cycle *cycle) {
   bool quiet = true;
   for (size_t i = 0; cycle->cards && i < cycle->host->roster.count; i++) {
@@ -81,7 +40,6 @@ static void judge(const struct cycle *cycle, size_t place, const struct exam *ex
   if (options->task != TASK_DESCRIBE) {
     bool replay = options->variant || options->elements;
     struct circumstances circumstances = {
-        .now = clock_wall(),
 
         .judge_speed = options->task == TASK_EXAM && !replay,
         .speed = {is_link_quiet(cycle), .other_sizes = options->light || options->buffer},
@@ -90,26 +48,16 @@ static void judge(const struct cycle *cycle, size_t place, const struct exam *ex
         .drill_hold = options->drill_hold,
     };
     store_begin(store, card);
+    circumstances.now = clock_now().wall;
+    card->history.disabled = !card->settings.enabled;
     history_take(&card->history, exam, &card->settings, &circumstances);
-    card->forgotten &= !card->storage.unsaved_latch;
     store_commit(store, card);
     card->figures = figures_of(exam);
+    roster_compare_links(&cycle->host->roster);
   }
   if (cycle->listener->on_exam) {
     cycle->listener->on_exam(cycle->listener->context, place, exam);
   }
-}
-
-/* At once, so that nothing that happens later in the cycle can lose it. */
-static void latch(struct store *store, const struct cycle_card *each, const struct result *result) {
-  struct card *card = each->card;
-  store_begin(store, card);
-  latch_add(&card->history.latch,
-            &(struct evidence){clock_wall(), each->exam.plan, .result = *result});
-  card->history.verified = false;
-  card->storage.unsaved_latch = true;
-  card->forgotten = false;
-  store_commit(store, card);
 }
 
 static bool has_link_reading(const struct exam *exam) {
@@ -149,29 +97,53 @@ static void on_record(void *context, struct worker *worker, const struct record 
     each->undecided = false;
     judge_concluded(cycle);
   }
+  struct store *store = &cycle->host->store;
   bool rerun = record->kind == RECORD_RERUN;
-  if ((rerun || record->kind == RECORD_RESULT) && record->result.outcome == OUTCOME_WRONG &&
-      !record->result.drill) {
-    /* A dead SM makes hundreds of variants wrong, and only the first is worth a write. */
-    if (!rerun && exam->run_wrong == 1) {
-      latch(&cycle->host->store, each, &record->result);
-    } else {
-      latch_amend(&each->card->history.latch, &record->result, rerun);
-    }
+  bool wrong = (rerun || record->kind == RECORD_RESULT) &&
+               record->result.outcome == OUTCOME_WRONG && !record->result.drill;
+  /* A dead SM makes hundreds of variants wrong, and only the first of a run is worth a write. */
+  bool first = wrong && !rerun && exam->run_wrong == 1;
+  if (first) {
+    store_refresh(store, each->card);
+    card_latch(each->card,
+               &(struct evidence){clock_now().wall, exam->plan, .result = record->result});
+  } else if (wrong && latch_count(&each->card->history.latch)) {
+    latch_amend(&each->card->history.latch, &record->result, rerun);
   }
   if (cycle->listener->on_record) {
     cycle->listener->on_record(cycle->listener->context, each->place, exam, record);
   }
+  /* At once, so that nothing that happens later in the cycle can lose it. */
+  if (first) {
+    store_flush(store, each->card);
+  }
+}
+
+/* "Unknown Error" is also what a driver in trouble says of every card, once or for ever. It counts
+ * against this one if it keeps coming while the driver answers for others, or has no other. */
+static bool stays_unanswered(const struct host *host, const struct card *card) {
+  if (!card->listed) {
+    return card->history.unanswered >= 1 && host->inventory.driver_answered &&
+           (host->inventory.count > 0 || host->roster.count == 1);
+  }
+  bool other_works = false;
+  for (size_t i = 0; i < host->roster.count; i++) {
+    const struct card *other = host->roster.cards[i];
+    other_works |= other->history.attempt == ATTEMPT_PASSED &&
+                   strcmp(other->history.gpu.pci, card->history.gpu.pci) != 0;
+  }
+  return card->history.unanswered >= 2 && other_works;
 }
 
 static void on_end(void *context, struct worker *worker) {
   const struct cycle *cycle = context;
   struct cycle_card *each = worker->subject;
-  if (each->exam.rerunning) {
-    /* The wrong result stands, and whatever ended the worker is charged to the same probe. */
-    struct record record = {RECORD_RESULT, .result = each->exam.mismatch};
-    on_record(context, worker, &record);
-    on_record(context, worker, &(struct record){RECORD_START, .start = record.result.probe});
+  struct problem *problem = &each->exam.problem;
+  if (problem->kind == PROBLEM_UNANSWERED && stays_unanswered(cycle->host, each->card)) {
+    problem->kind = PROBLEM_LOST;
+  } else if (problem->kind == PROBLEM_ABSENT && each->card->listed) {
+    /* It went a moment ago, and only the next survey can tell where to. */
+    problem->kind = PROBLEM_SKIP;
   }
   exam_conclude(&each->exam, &worker->request, &worker->end);
   each->quiet |= each->exam.fault == FAULT_LOST;
@@ -187,6 +159,7 @@ static probe_set probes_for(const struct cycle_options *options, const struct ca
 static void forgo(const struct cycle *cycle, size_t place, enum attempt attempt,
                   const char *reason) {
   struct exam exam = {0};
+  exam.card_answers = cycle->host->roster.cards[place]->away[0];
   exam_forgo(&exam, probes_for(cycle->options, cycle->host->roster.cards[place]), attempt, reason);
   judge(cycle, place, &exam);
 }
@@ -242,16 +215,18 @@ bool cycle_covers(const struct cycle_options *options, const struct card *card) 
 static bool needs_worker(const struct cycle *cycle, struct cycle_card *each) {
   const struct host *host = cycle->host;
   struct card *card = each->card;
-  bool asleep = is_asleep(host, card);
-  each->quiet = asleep || card->retired;
+  bool asleep = host_card_is_asleep(host, card);
+  each->quiet = asleep || card->history.retired;
   if (!cycle_covers(cycle->options, card)) {
     return false;
   }
   card->settings.enabled |= cycle->options->selector_count > 0;
-  if (card->retired) {
+  if (card->history.retired) {
     forgo(cycle, each->place, ATTEMPT_SKIPPED, "no longer present");
   } else if (!card->settings.enabled && cycle->options->task != TASK_DESCRIBE) {
     forgo(cycle, each->place, ATTEMPT_SKIPPED, "disabled in the configuration");
+  } else if (card->away[0]) {
+    forgo(cycle, each->place, ATTEMPT_SKIPPED, card->away);
   } else if (asleep) {
     forgo(cycle, each->place, ATTEMPT_SKIPPED, "runtime-suspended, and a test would wake it");
   } else if (host->inventory.status == INVENTORY_NO_DRIVER) {
@@ -285,7 +260,12 @@ void cycle_examine(struct host *host, const struct cycle_options *options,
     cards[place].card = host->roster.cards[place];
     if (needs_worker(&cycle, &cards[place])) {
       cards[place].undecided = true;
-      workers[worker_count++] = worker_for(options, &cards[place]);
+      struct worker *worker = &workers[worker_count++];
+      *worker = worker_for(options, &cards[place]);
+      /* A driver that hung for the inventory has had its time to start. */
+      worker->driver_patience = host->inventory.status == INVENTORY_HUNG
+                                    ? 0
+                                    : DRIVER_PATIENCE(host->config->host.timeout);
     }
   }
   supervisor_run(&host->supervisor, workers, worker_count,
@@ -301,18 +281,4 @@ void cycle_skip(struct host *host, const char *reason, const struct cycle_listen
   for (size_t place = 0; place < host->roster.count; place++) {
     forgo(&cycle, place, ATTEMPT_SKIPPED, reason);
   }
-}
-
-bool host_has_nameless_failure(const struct host *host) {
-  bool nameless = host->inventory.status == INVENTORY_CARD_FAILED;
-  for (size_t i = 0; i < host->roster.count; i++) {
-    nameless &= host->roster.cards[i]->listed || !host->roster.cards[i]->history.fault;
-  }
-  return nameless;
-}
-
-void host_free(struct host *host) {
-  supervisor_free(&host->supervisor);
-  inventory_free(&host->inventory);
-  roster_free(&host->roster);
 }

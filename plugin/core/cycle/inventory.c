@@ -14,51 +14,97 @@ static void worsen(struct inventory *inventory, enum inventory_status status, co
   }
 }
 
+/* The list with one more element, or as it was if there is no room. */
+static void *append(void *list, size_t *count, const void *element, size_t size, size_t most) {
+  char *grown = *count < most ? reallocarray(list, *count + 1, size) : NULL;
+  if (!grown) {
+    return list;
+  }
+  memcpy(grown + (*count)++ * size, element, size);
+  return grown;
+}
+
+#define APPEND(list, count, element, most)                                                         \
+  ((list) = append(list, &(count), &(element), sizeof(element), most))
+
 static void add(struct inventory *inventory, const struct gpu_identity *gpu) {
   if (!uuid_is_plain(gpu->uuid) || (gpu->parent_uuid[0] && !uuid_is_plain(gpu->parent_uuid))) {
     worsen(inventory, INVENTORY_ERROR, "the driver lists a GPU with a malformed UUID");
     return;
   }
-  struct gpu_identity *gpus = NULL;
-  if (inventory->count < INVENTORY_MAX) {
-    gpus = reallocarray(inventory->gpus, inventory->count + 1, sizeof *gpus);
-  }
-  if (!gpus) {
+  size_t before = inventory->count;
+  APPEND(inventory->gpus, inventory->count, *gpu, INVENTORY_MAX);
+  if (inventory->count == before) {
     worsen(inventory, INVENTORY_ERROR, "the driver lists more GPUs than there is room for");
-    return;
   }
-  gpus[inventory->count++] = *gpu;
-  inventory->gpus = gpus;
 }
 
 static enum inventory_status status_of(enum problem_kind kind) {
-  if (kind == PROBLEM_FAULT || kind == PROBLEM_LOST) {
+  if (kind == PROBLEM_RESET || kind == PROBLEM_FAULT || kind == PROBLEM_LOST) {
     return INVENTORY_CARD_FAILED;
   }
   return kind == PROBLEM_DRIVER_MISSING ? INVENTORY_NO_DRIVER : INVENTORY_ERROR;
 }
 
+static void take_problem(struct inventory *inventory, const struct problem *problem) {
+  /* A skip is a card in MIG mode with no instance: there is nothing to list, and nothing amiss. */
+  if (problem->kind == PROBLEM_SKIP) {
+    inventory->empty_cards++;
+    for (size_t i = 0; i < inventory->bus_count; i++) {
+      inventory->bus[i].hidden |= strcmp(inventory->bus[i].pci, problem->pci) == 0;
+    }
+    return;
+  }
+  worsen(inventory, status_of(problem->kind), problem->text);
+  inventory->failed_cards += status_of(problem->kind) == INVENTORY_CARD_FAILED;
+}
+
+struct progress_of_list {
+  bool driver_started;
+  bool ended;
+};
+
 static void on_record(void *context, struct worker *worker, const struct record *record) {
   struct inventory *inventory = context;
-  if (!record) {
-    worsen(inventory, INVENTORY_ERROR, "the worker sent a line that is no record");
-  } else if (record->kind == RECORD_GPU) {
+  struct progress_of_list *progress = worker->subject;
+  switch (record ? record->kind : RECORD_KIND_COUNT) {
+  case RECORD_XID:
+    APPEND(inventory->xids, inventory->xid_count, record->xid, INVENTORY_XIDS_MAX);
+    break;
+  case RECORD_KERNEL_LOG:
+    inventory->kernel_log = record->kernel_log;
+    break;
+  case RECORD_BUS_DEVICE:
+    APPEND(inventory->bus, inventory->bus_count, record->bus_device, INVENTORY_MAX);
+    break;
+  case RECORD_DRIVER:
+    progress->driver_started = true;
+    inventory->driver_seconds = record->driver;
+    break;
+  case RECORD_GPU:
     add(inventory, &record->gpu);
-  } else if (record->kind == RECORD_PROBLEM && record->problem.kind != PROBLEM_SKIP) {
-    /* A skip is a card in MIG mode with no instance: there is nothing to list, and nothing amiss.
-     */
-    worsen(inventory, status_of(record->problem.kind), record->problem.text);
-  } else if (record->kind == RECORD_END) {
-    *(bool *)worker->subject = true;
+    break;
+  case RECORD_PROBLEM:
+    take_problem(inventory, &record->problem);
+    break;
+  case RECORD_END:
+    progress->ended = true;
+    inventory->driver_answered = progress->driver_started && !record->stopped;
     worsen(inventory, record->stopped ? INVENTORY_NOT_TAKEN : INVENTORY_COMPLETE, "");
+    break;
+  default:
+    worsen(inventory, INVENTORY_ERROR, "the worker sent a line that is no record");
   }
 }
 
 void inventory_take(struct inventory *inventory, struct supervisor *supervisor, const char *user,
-                    double timeout) {
+                    double timeout, uint64_t log_position) {
   memset(inventory, 0, sizeof *inventory);
-  bool ended = false;
-  struct worker worker = {.request.task = TASK_INVENTORY, .timeout = timeout, .subject = &ended};
+  struct progress_of_list progress = {0};
+  struct worker worker = {.request = {.task = TASK_INVENTORY, .log_position = log_position},
+                          .timeout = timeout,
+                          .driver_patience = DRIVER_PATIENCE(timeout),
+                          .subject = &progress};
   TEXT_SET(worker.request.user, "%s", user);
   supervisor_run(supervisor, &worker, 1, &(struct worker_listener){inventory, on_record, NULL});
 
@@ -66,7 +112,16 @@ void inventory_take(struct inventory *inventory, struct supervisor *supervisor, 
   if (worker.end.ending == ENDING_UNSTARTED) {
     TEXT_SET(reason, "cannot start %s: %s", supervisor->program, strerror(worker.end.start_error));
     worsen(inventory, INVENTORY_ERROR, reason);
-  } else if (worker.end.ending == ENDING_EXITED && !ended) {
+  } else if (worker.end.ending == ENDING_FOREIGN) {
+    TEXT_SET(reason, "%s is of another release; restart collectd after an upgrade",
+             supervisor->program);
+    worsen(inventory, INVENTORY_ERROR, reason);
+  } else if (worker.end.ending == ENDING_TIMED_OUT && !progress.driver_started &&
+             !inventory->status) {
+    TEXT_SET(reason, "the driver hung: it did not start within %s; is persistence mode on?",
+             quantity_spell(QUANTITY_DURATION, worker.driver_patience).text);
+    worsen(inventory, INVENTORY_HUNG, reason);
+  } else if (worker.end.ending == ENDING_EXITED && !progress.ended) {
     TEXT_SET(reason, "%s ended before it had listed the GPUs", supervisor->program);
     worsen(inventory, INVENTORY_ERROR, reason);
   } else if (worker.end.ending == ENDING_BLOCKED ||
@@ -77,8 +132,27 @@ void inventory_take(struct inventory *inventory, struct supervisor *supervisor, 
   }
 }
 
+const struct bus_device *inventory_bus_device(const struct inventory *inventory, const char *pci) {
+  for (size_t i = 0; i < inventory->bus_count; i++) {
+    if (strcmp(inventory->bus[i].pci, pci) == 0) {
+      return &inventory->bus[i];
+    }
+  }
+  return NULL;
+}
+
+const struct gpu_identity *inventory_gpu_at(const struct inventory *inventory, const char *pci) {
+  for (size_t i = 0; pci[0] && i < inventory->count; i++) {
+    if (strcmp(inventory->gpus[i].pci, pci) == 0) {
+      return &inventory->gpus[i];
+    }
+  }
+  return NULL;
+}
+
 void inventory_free(struct inventory *inventory) {
   free(inventory->gpus);
-  inventory->gpus = NULL;
-  inventory->count = 0;
+  free(inventory->bus);
+  free(inventory->xids);
+  memset(inventory, 0, sizeof *inventory);
 }

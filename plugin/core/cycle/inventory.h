@@ -4,7 +4,10 @@
 
 #include "core/cycle/supervisor.h"
 
-enum { INVENTORY_MAX = 1024 };
+enum { INVENTORY_MAX = 1024, INVENTORY_XIDS_MAX = 4096 };
+
+/* Without persistence mode, a large host's driver takes about one default `timeout` to start. */
+#define DRIVER_PATIENCE(timeout) (3 * (timeout))
 
 /* From the mildest to the gravest. Only a complete inventory proves that a GPU is not listed. */
 enum inventory_status {
@@ -16,16 +19,32 @@ enum inventory_status {
   INVENTORY_CARD_FAILED, /* a card is too far gone to give its UUID */
 };
 
-/* Owns `gpus`. */
+/* Owns its lists. */
 struct inventory {
   enum inventory_status status;
   char reason[TEXT_SIZE];
   struct gpu_identity *gpus;
   size_t count;
+  size_t failed_cards;   /* that gave no UUID */
+  bool driver_answered;  /* NVML started, and went through its list */
+  double driver_seconds; /* that it took to start */
+  size_t empty_cards;    /* in MIG mode with no instance; on the bus, these count as hidden */
+  struct bus_device *bus;
+  size_t bus_count;
+  struct xid *xids; /* the oldest, if there are too many for one cycle */
+  size_t xid_count;
+  struct kernel_log kernel_log;
 };
 
 void inventory_take(struct inventory *inventory, struct supervisor *supervisor, const char *user,
-                    double timeout);
+                    double timeout, uint64_t log_position);
+
+/* NULL if the bus has no GPU at this address. */
+const struct bus_device *inventory_bus_device(const struct inventory *inventory, const char *pci);
+
+/* The first GPU or instance that the driver lists at this address, or NULL. */
+const struct gpu_identity *inventory_gpu_at(const struct inventory *inventory, const char *pci);
+
 void inventory_free(struct inventory *inventory);
 
 #endif

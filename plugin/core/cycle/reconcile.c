@@ -7,20 +7,52 @@
 static struct card *enrol(struct roster *roster, const struct gpu_identity *gpu, double now) {
   struct card *card = roster_card(roster, gpu->uuid, now);
   if (card) {
+    if (strcmp(card->history.gpu.pci, gpu->pci) != 0) {
+      card->history.link = (struct link){0}; /* another slot may be another width */
+    }
     card->history.gpu = *gpu;
     card->settings = config_for_gpu(roster->config, gpu);
-    card->retired = card->forgotten = false;
+    card->history.retired = card->forgotten = false;
   }
   return card;
 }
 
-static bool address_is_listed(const struct inventory *inventory, const char *pci) {
-  for (size_t i = 0; pci[0] && i < inventory->count; i++) {
-    if (strcmp(inventory->gpus[i].pci, pci) == 0) {
+/* Returns how many cards the roster had; new ones follow those. */
+static size_t enrol_listed(struct roster *roster, const struct inventory *inventory, double now) {
+  size_t known = roster->count;
+  for (size_t i = 0; i < known; i++) {
+    roster->cards[i]->listed = false;
+    roster->cards[i]->away[0] = '\0';
+  }
+  for (size_t i = 0; i < inventory->count; i++) {
+    struct card *card = enrol(roster, &inventory->gpus[i], now);
+    if (card) {
+      card->listed = true;
+    }
+  }
+  return known;
+}
+
+static const char *board_of(const struct gpu_identity *gpu) {
+  return gpu->parent_uuid[0] ? gpu->parent_uuid : gpu->uuid;
+}
+
+/* When a card drops off the bus, the next boot may give its address to a neighbour. */
+static bool has_successor(const struct roster *roster, size_t known, const struct gpu_identity *gpu,
+                          const struct inventory *inventory) {
+  for (size_t i = 0; i < inventory->count; i++) {
+    if (strcmp(board_of(&inventory->gpus[i]), board_of(gpu)) == 0) {
       return true;
     }
   }
-  return false;
+  const struct gpu_identity *other = inventory_gpu_at(inventory, gpu->pci);
+  for (size_t i = 0; other && i < known; i++) {
+    const struct history *history = &roster->cards[i]->history;
+    if (strcmp(board_of(&history->gpu), board_of(other)) == 0) {
+      return false;
+    }
+  }
+  return other != NULL;
 }
 
 static void expect_parent(struct roster *roster, const struct gpu_identity *instance, double now) {
@@ -30,34 +62,53 @@ static void expect_parent(struct roster *roster, const struct gpu_identity *inst
   enrol(roster, &parent, now);
 }
 
-static void weigh_absence(struct roster *roster, struct card *card,
+static void find_on_bus(struct card *card, const struct inventory *inventory) {
+  const char *pci = card->history.gpu.pci;
+  const struct bus_device *device =
+      inventory_gpu_at(inventory, pci) ? NULL : inventory_bus_device(inventory, pci);
+  if (device && device->driver[0] && strcmp(device->driver, NVIDIA_DRIVER) != 0) {
+    TEXT_SET(card->away, "bound to the driver %s", device->driver);
+  } else if (device && device->hidden) {
+    TEXT_SET(card->away,
+             "on the bus, but out of this process's reach or in MIG mode with no instance");
+  }
+}
+
+static void weigh_absence(struct roster *roster, size_t known, struct card *card,
                           const struct inventory *inventory, double now) {
-  const struct gpu_identity *gpu = &card->history.gpu;
+  struct history *history = &card->history;
+  const struct gpu_identity *gpu = &history->gpu;
   bool complete = inventory->status == INVENTORY_COMPLETE;
-  bool succeeded = address_is_listed(inventory, gpu->pci);
+  bool succeeded = has_successor(roster, known, gpu, inventory);
   bool instance = strncmp(gpu->uuid, "MIG-", 4) == 0;
-  if (instance && complete && !succeeded && !card->retired && gpu->parent_uuid[0]) {
+  if (instance && complete && !succeeded && !history->retired && gpu->parent_uuid[0]) {
     expect_parent(roster, gpu, now);
   }
-  card->retired |= instance ? complete : succeeded || (complete && !card->settings.enabled);
-  card->forgotten |=
-      card->retired && !latch_count(&card->history.latch) && !card->history.damage[0];
+  if (!history->retired &&
+      (instance ? complete : succeeded || (complete && !card->settings.enabled))) {
+    history->retired = card->storage.unsaved = true;
+  }
+  card->forgotten |= history->retired && !latch_count(&history->latch) && !history->damage[0];
 }
 
 void roster_reconcile(struct roster *roster, const struct inventory *inventory, double now) {
-  size_t known = roster->count;
-  for (size_t i = 0; i < known; i++) {
-    roster->cards[i]->listed = false;
-  }
-  for (size_t i = 0; i < inventory->count; i++) {
-    struct card *card = enrol(roster, &inventory->gpus[i], now);
-    if (card) {
-      card->listed = true;
-    }
-  }
+  size_t known = enrol_listed(roster, inventory, now);
   for (size_t i = 0; i < known; i++) {
     if (!roster->cards[i]->listed) {
-      weigh_absence(roster, roster->cards[i], inventory, now);
+      weigh_absence(roster, known, roster->cards[i], inventory, now);
     }
+  }
+  for (size_t i = 0; i < roster->count; i++) {
+    if (!roster->cards[i]->listed) {
+      find_on_bus(roster->cards[i], inventory);
+    }
+  }
+}
+
+void roster_reconcile_partly(struct roster *roster, const struct inventory *inventory, double now) {
+  size_t known = enrol_listed(roster, inventory, now);
+  for (size_t i = 0; i < known; i++) {
+    struct card *card = roster->cards[i];
+    card->overlooked = !card->listed && card->history.fault != FAULT_LOST && !card->history.retired;
   }
 }

@@ -1,6 +1,7 @@
 #include "core/cycle/supervisor.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -16,6 +17,9 @@ enum { TICK_MS = 50, READ_SIZE = 4096, READS_PER_TURN = 32, EVENTS_PER_TURN = 64
  * a driver call can freeze the GPU, so the worker's own grace runs out first. */
 static const double KILL_AFTER = WORKER_GRACE_MS / 1000.0 + 0.3;
 static const double ABANDON_AFTER = 0.6;
+
+/* A longer wait for our own turn means that we were frozen or starved, and the workers with us. */
+static const double TURN_SECONDS_MAX = 0.25;
 
 struct straggler {
   struct straggler *next;
@@ -35,6 +39,7 @@ struct child {
   char *line;      /* the part of a line read so far */
   size_t length;
   bool overlong;
+  bool greeted; /* it has sent our protocol's version */
   bool watched; /* its next output, or its exit, will raise an event */
 };
 
@@ -94,8 +99,25 @@ static bool start(struct supervisor *supervisor, struct child *child, struct wor
   child->worker = worker;
   child->phase = PHASE_RUNNING;
   child->started = clock_steady();
-  child->deadline = child->started + worker->timeout;
+  child->deadline = child->started + fmax(worker->timeout, worker->driver_patience);
   return true;
+}
+
+static void ask_to_stop(struct child *child, enum ending why) {
+  process_ask_to_stop(&child->process);
+  child->worker->end.ending = why;
+  child->phase = PHASE_ASKED;
+  child->deadline = clock_steady() + KILL_AFTER;
+}
+
+static void greet(struct child *child, const struct record *record) {
+  if (child->worker->end.ending == ENDING_FOREIGN) {
+    return;
+  }
+  child->greeted = record && record->kind == RECORD_VERSION && record->version == PROTOCOL_VERSION;
+  if (!child->greeted && child->phase == PHASE_RUNNING) {
+    ask_to_stop(child, ENDING_FOREIGN);
+  }
 }
 
 static void end_line(struct child *child, const struct worker_listener *listener) {
@@ -104,8 +126,13 @@ static void end_line(struct child *child, const struct worker_listener *listener
       !child->overlong && child->line && record_parse(child->line, child->length, &record);
   child->length = 0;
   child->overlong = false;
+  if (!child->greeted) {
+    greet(child, parsed ? &record : NULL);
+    return;
+  }
   enum task task = child->worker->request.task;
-  if (parsed && child->phase == PHASE_RUNNING && (task == TASK_SWEEP || task == TASK_SOAK)) {
+  if (parsed && child->phase == PHASE_RUNNING &&
+      (record.kind == RECORD_DRIVER || task == TASK_SWEEP || task == TASK_SOAK)) {
     child->deadline = clock_steady() + child->worker->timeout;
   }
   listener->on_record(listener->context, child->worker, parsed ? &record : NULL);
@@ -157,20 +184,13 @@ static void report_end(const struct worker_listener *listener, struct worker *wo
   }
 }
 
-static void ask_to_stop(struct child *child, enum ending why) {
-  process_ask_to_stop(&child->process);
-  child->worker->end.ending = why;
-  child->phase = PHASE_ASKED;
-  child->deadline = clock_steady() + KILL_AFTER;
-}
-
 /* Moves a worker along; true if that ended it. Records are read before the deadline is judged,
  * so a caller that was held up never turns a finished task into a timeout. */
-static bool attend(struct supervisor *supervisor, struct child *child,
+static bool attend(struct supervisor *supervisor, struct child *child, double now,
                    const struct worker_listener *listener) {
   drain(child, listener);
   if (!process_is_gone(&child->process)) {
-    if (clock_steady() < child->deadline) {
+    if (now < child->deadline) {
       return false;
     }
     if (child->phase == PHASE_RUNNING) {
@@ -203,12 +223,12 @@ static void await_event(int events, struct child *child) {
 }
 
 /* True if that ended it. */
-static bool serve(struct supervisor *supervisor, int events, struct child *child,
+static bool serve(struct supervisor *supervisor, int events, struct child *child, double now,
                   const struct worker_listener *listener) {
   if (child->phase == PHASE_DONE) {
     return false;
   }
-  bool ended = attend(supervisor, child, listener);
+  bool ended = attend(supervisor, child, now, listener);
   if (!ended) {
     await_event(events, child);
   }
@@ -219,8 +239,13 @@ static bool serve(struct supervisor *supervisor, int events, struct child *child
 static void watch(struct supervisor *supervisor, int events, struct child *children, size_t count,
                   const struct worker_listener *listener) {
   double next_tick = 0;
+  double last_turn = clock_steady();
   for (size_t running = count; running > 0;) {
     double now = clock_steady();
+    for (size_t i = 0; now - last_turn > TURN_SECONDS_MAX && i < count; i++) {
+      children[i].deadline += now - last_turn;
+    }
+    last_turn = now;
     if (now >= next_tick) {
       next_tick = now + TICK_MS / 1000.0;
       bool stop = supervisor->should_stop(supervisor->context);
@@ -229,14 +254,14 @@ static void watch(struct supervisor *supervisor, int events, struct child *child
           ask_to_stop(child, ENDING_STOPPED);
         }
         if (!child->watched || now >= child->deadline) {
-          running -= serve(supervisor, events, child, listener);
+          running -= serve(supervisor, events, child, now, listener);
         }
       }
     }
     struct epoll_event ready[EVENTS_PER_TURN];
     int ready_count = running ? epoll_wait(events, ready, EVENTS_PER_TURN, TICK_MS) : 0;
     for (int i = 0; i < ready_count; i++) {
-      running -= serve(supervisor, events, ready[i].data.ptr, listener);
+      running -= serve(supervisor, events, ready[i].data.ptr, now, listener);
     }
   }
 }

@@ -2,7 +2,7 @@
  *
  * A worker past its deadline is asked to stop, then killed. One that survives even that, stuck in
  * the kernel, is remembered as a straggler, and no other is started for its GPU until it is gone.
- */
+ * Time in which this process itself stood still counts against no deadline. */
 #ifndef CORE_CYCLE_SUPERVISOR_H
 #define CORE_CYCLE_SUPERVISOR_H
 
@@ -10,7 +10,9 @@
 
 struct worker {
   struct request request;
-  double timeout;        /* for the whole task; in a sweep or a soak, from one record to the next */
+  double timeout; /* for the whole task; in a sweep or a soak, from one record to the next */
+  double
+      driver_patience;   /* seconds for the driver to start, if more; `timeout` runs from then on */
   void *subject;         /* the caller's */
   struct worker_end end; /* set when it ends */
 };

@@ -1,5 +1,13 @@
 #include "core/health/card.h"
 
+void card_latch(struct card *card, const struct evidence *evidence) {
+  latch_add(&card->history.latch, evidence);
+  card->history.verified = false;
+  card->storage.unsaved = card->storage.unseen_results = true;
+  card->storage.unsaved_results++;
+  card->forgotten = false;
+}
+
 struct figures figures_of(const struct exam *exam) {
   struct figures figures = {.busy = exam->plan.busy};
   if (exam->fault) {

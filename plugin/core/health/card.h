@@ -27,9 +27,12 @@ struct figures {
 /* How the history in memory stands to its file; the store's business. */
 struct storage {
   struct stat seen; /* the file as last read or written; zeroed if there was none */
+  uint64_t written; /* the hash of the text that we last tried to write */
   bool unsaved;
-  bool unsaved_latch;
-  bool set_aside; /* the file is damaged, and must be kept before it is replaced */
+  uint64_t unsaved_results; /* wrong results that the file does not count yet */
+  bool unseen_results; /* one came after our last look at the file, so no `clear` there meant it */
+  bool marked;         /* a marker stands in for wrong results that found no room on the disk */
+  bool set_aside;      /* the file is damaged, and must be kept before it is replaced */
 };
 
 struct card {
@@ -37,10 +40,15 @@ struct card {
   struct settings settings;
   struct figures figures;
   struct storage storage;
-  bool listed;    /* by the latest inventory */
-  bool retired;   /* gone for a harmless reason, and kept only for its evidence */
-  bool forgotten; /* to be dropped from the roster */
+  struct link_siblings siblings;
+  bool listed;           /* by the latest inventory */
+  char away[CAUSE_SIZE]; /* why it is not, if that is harmless and it is still on the bus */
+  bool forgotten;        /* to be dropped from the roster, with its file */
+  bool overlooked;       /* to be dropped from the roster alone: this process cannot see it */
 };
+
+/* Takes the first wrong variant in a run of a probe. The store has yet to save it. */
+void card_latch(struct card *card, const struct evidence *evidence);
 
 struct figures figures_of(const struct exam *exam);
 

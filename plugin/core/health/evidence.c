@@ -39,6 +39,10 @@ void evidence_mismatch(char *buffer, size_t size, const struct result *result) {
     text_add(buffer, size, " on ");
     describe_sms(buffer, size, &result->bad_sms);
   }
+  if (!result->expected[0] && result->text[0]) {
+    text_add(buffer, size, ", seed %" PRIu64 ": %s", result->seed, result->text);
+    return;
+  }
   /* A question says more than a digest, and there is no room for both. */
   const struct question *question = &result->question;
   bool asked = question->operands[0];
@@ -64,6 +68,9 @@ void evidence_mismatch(char *buffer, size_t size, const struct result *result) {
 
 void evidence_brief(char *buffer, size_t size, const struct result *result) {
   evidence_mismatch(buffer, size, result);
+  if (!result->expected[0]) {
+    return;
+  }
   const char *nature = result->repeatable ? "repeatable" : "transient";
   text_add(buffer, size, ", %s", result->rerun_failed ? "rerun failed" : nature);
 }

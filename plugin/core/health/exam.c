@@ -86,7 +86,6 @@ static void take_reading(struct exam *exam, const struct result *result) {
 
 static void take_result(struct exam *exam, const struct result *result) {
   exam->running &= result->more;
-  exam->rerunning = false;
   if (result->drill) {
     if (!exam->drilled || ranks[result->outcome] > ranks[exam->drill.outcome]) {
       exam->drill = *result;
@@ -124,6 +123,10 @@ void exam_take(struct exam *exam, const struct record *record) {
     exam->garbled = true;
     return;
   }
+  if (record->kind == RECORD_DRIVER) {
+    exam->driver_started = true;
+    return;
+  }
   exam->answered = true;
   bool busy = exam->plan.busy;
   switch (record->kind) {
@@ -142,10 +145,6 @@ void exam_take(struct exam *exam, const struct record *record) {
   case RECORD_START:
     exam->running = true;
     exam->running_probe = record->start;
-    break;
-  case RECORD_MISMATCH:
-    exam->rerunning = true;
-    exam->mismatch = record->mismatch;
     break;
   case RECORD_RESULT:
     take_result(exam, &record->result);
@@ -174,6 +173,7 @@ void exam_take(struct exam *exam, const struct record *record) {
 
 static enum fault fault_in_problem(const struct problem *problem, const struct gpu_identity *gpu) {
   switch (problem->kind) {
+  case PROBLEM_RESET:
   case PROBLEM_FAULT:
     return FAULT_DEVICE;
   case PROBLEM_LOST:
@@ -193,16 +193,26 @@ static void find_fault(struct exam *exam, const struct request *request,
   }
   exam->fault = exam->has_problem ? fault_in_problem(&exam->problem, &request->gpu) : FAULT_NONE;
   if (exam->fault) {
-    TEXT_SET(exam->reason, "%s: %s", exam->fault == FAULT_LOST ? "lost" : "device fault",
+    const char *fault = exam->problem.kind == PROBLEM_RESET ? "needs a reset" : "device fault";
+    TEXT_SET(exam->reason, "%s: %s", exam->fault == FAULT_LOST ? "lost" : fault,
              exam->problem.text);
+    exam->fault_outside = !exam->problem.from_cuda;
   } else if (end->ending == ENDING_BLOCKED) {
     exam->fault = FAULT_HUNG;
     TEXT_SET(exam->reason, "hung: its last worker is stuck in the driver and cannot be killed");
+  } else if (end->ending == ENDING_TIMED_OUT && !exam->answered) {
+    exam->fault = FAULT_HUNG;
+    exam->fault_outside = true;
+    TEXT_SET(exam->reason, "hung: the driver %s within %s%s",
+             exam->driver_started ? "said nothing of the card" : "did not start",
+             quantity_spell(QUANTITY_DURATION, end->timeout).text,
+             exam->driver_started ? "" : "; is persistence mode on?");
   } else if (end->ending == ENDING_TIMED_OUT && !exam->finished) {
     exam->fault = FAULT_HUNG;
     TEXT_SET(exam->reason, "hung %s: no answer within %s", where,
              quantity_spell(QUANTITY_DURATION, end->timeout).text);
-  } else if (end->ending == ENDING_EXITED && exam->answered && !exam->finished && !exam->stopped) {
+  } else if (end->ending == ENDING_EXITED && exam->answered && !exam->garbled && !exam->finished &&
+             !exam->stopped) {
     exam->fault = FAULT_CRASHED;
     TEXT_SET(exam->reason, "worker crashed %s", where);
   }
@@ -241,6 +251,11 @@ static enum attempt find_attempt(struct exam *exam, const struct request *reques
     TEXT_SET(exam->reason, "cannot start %s: %s", end->program, strerror(end->start_error));
     return ATTEMPT_ERROR;
   }
+  if (end->ending == ENDING_FOREIGN) {
+    TEXT_SET(exam->reason, "%s is of another release; restart collectd after an upgrade",
+             end->program);
+    return ATTEMPT_ERROR;
+  }
   if (!exam->finished && (exam->stopped || end->ending == ENDING_STOPPED)) {
     return because(exam, ATTEMPT_NONE, "stopped before the end");
   }
@@ -251,7 +266,7 @@ static enum attempt find_attempt(struct exam *exam, const struct request *reques
   if (exam->garbled || !exam->answered) {
     TEXT_SET(exam->reason, "%s %s", end->program,
              exam->garbled ? "sent a line that is no record; is it of another version?"
-                           : "exited without an answer");
+                           : "exited without an answer; is it of another release?");
     return ATTEMPT_ERROR;
   }
   if (exam->readings_overflowed) {
@@ -278,6 +293,9 @@ void exam_conclude(struct exam *exam, const struct request *request, const struc
   exam->seconds = end->seconds;
   find_fault(exam, request, end);
   exam->attempt = exam->fault ? ATTEMPT_FAILED : find_attempt(exam, request, end);
+  exam->card_answers = exam->finished && !exam->fault &&
+                       (exam->planned || (exam->attempt == ATTEMPT_SKIPPED &&
+                                          exam->properties.known[PROPERTY_COMPUTE_MAJOR]));
   if (exam->running && (exam->fault || exam->attempt == ATTEMPT_ERROR)) {
     fill_in(exam, PROBE_BIT(exam->running_probe),
             exam->fault == FAULT_HUNG ? OUTCOME_TIMEOUT : OUTCOME_ERROR, exam->reason);

@@ -15,6 +15,7 @@ enum ending {
   ENDING_TIMED_OUT, /* its deadline passed */
   ENDING_STOPPED,   /* the caller wanted to stop */
   ENDING_UNSTARTED, /* it could not be started */
+  ENDING_FOREIGN,   /* it is of another release, and nothing that it sent was believed */
   ENDING_BLOCKED,   /* a straggler is in its way */
 };
 
@@ -73,12 +74,11 @@ struct exam {
   unsigned run_wrong; /* how many of them were wrong */
   bool run_saw_sms;
 
-  bool answered; /* the worker sent something */
+  bool driver_started;
+  bool answered; /* the worker sent something about the card */
   bool garbled;
   bool running;
   enum probe_id running_probe;
-  bool rerunning; /* the worker has found `mismatch`, and has yet to send it as a result */
-  struct result mismatch;
   bool finished;
   bool stopped;
 
@@ -86,6 +86,8 @@ struct exam {
   enum attempt attempt;
   enum fault fault;
   bool ran_through;       /* the card did all that it was asked, whatever the outcomes */
+  bool fault_outside;     /* NVML showed it, so NVML can show that it is over */
+  bool card_answers;      /* it was skipped or tested, and is there */
   char reason[TEXT_SIZE]; /* for the fault, the skip or the error */
   double seconds;
 };

@@ -5,6 +5,8 @@
 
 #include "core/config/text.h"
 
+static const double CLOCK_STEP_MIN = 0.5; /* seconds */
+
 size_t latch_count(const struct latch *latch) {
   size_t count = 0;
   while (count < EVIDENCE_MAX && latch->evidence[count].time > 0) {
@@ -41,6 +43,17 @@ void latch_add(struct latch *latch, const struct evidence *evidence) {
   latch->latest = fmax(latch->latest, evidence->time);
 }
 
+void latch_unite(struct latch *latch, const struct latch *other) {
+  uint64_t wrong_results = latch->wrong_results;
+  for (size_t i = 0; i < latch_count(other); i++) {
+    latch_add(latch, &other->evidence[i]);
+  }
+  sm_set_unite(&latch->bad_sms, &other->bad_sms);
+  latch->wrong_results =
+      wrong_results > other->wrong_results ? wrong_results : other->wrong_results;
+  latch->latest = fmax(latch->latest, other->latest);
+}
+
 void latch_amend(struct latch *latch, const struct result *result, bool rerun) {
   sm_set_unite(&latch->bad_sms, &result->bad_sms);
   for (size_t i = 0; i < latch_count(latch); i++) {
@@ -64,15 +77,6 @@ static void take_probes(struct history *history, const struct exam *exam, bool r
   }
 }
 
-static void take_link(struct history *history, const struct properties *properties) {
-  double width = properties->value[PROPERTY_PCIE_WIDTH];
-  double most = properties->value[PROPERTY_PCIE_WIDTH_MAX];
-  if (width >= 1 && most >= 1) {
-    history->link_width = (unsigned)fmin(width, UINT16_MAX);
-    history->link_width_max = (unsigned)fmin(most, UINT16_MAX);
-  }
-}
-
 static void take_drill(struct drill *drill, const struct result *result, double until) {
   drill->requested = false;
   if (result->outcome == OUTCOME_WRONG) {
@@ -89,13 +93,18 @@ void history_take(struct history *history, const struct exam *exam, const struct
   if (exam->finished && circumstances->judge_speed) {
     speeds_take(&history->speeds, exam, settings, circumstances->speed);
   }
-  take_link(history, &exam->properties);
+  link_take(&history->link, &exam->properties);
+  signs_take(&history->signs, &exam->properties, circumstances->now);
   if (exam->drilled) {
     take_drill(&history->drill, &exam->drill, circumstances->now + circumstances->drill_hold);
   }
   if (exam->attempt == ATTEMPT_NONE || (circumstances->replay && exam->attempt != ATTEMPT_FAILED)) {
     return;
   }
+  bool error = exam->attempt == ATTEMPT_ERROR;
+  bool unanswered = exam->has_problem && exam->problem.kind == PROBLEM_UNANSWERED;
+  history->errors_in_a_row = error ? history->errors_in_a_row + 1 : 0;
+  history->unanswered = unanswered || exam->fault == FAULT_LOST ? history->unanswered + 1 : 0;
   history->attempt = exam->attempt;
   TEXT_SET(history->attempt_reason, "%s", exam->reason);
   if (exam->attempt == ATTEMPT_PASSED) {
@@ -107,14 +116,38 @@ void history_take(struct history *history, const struct exam *exam, const struct
 
   bool worked = exam->ran_through && exam->attempt != ATTEMPT_SKIPPED && !circumstances->partial &&
                 !circumstances->replay;
-  bool found = history->fault == FAULT_LOST && exam->planned && exam->finished;
+  bool found = exam->card_answers && (history->fault == FAULT_LOST || history->fault_outside);
   if (exam->fault || worked || found) {
     history->fault = exam->fault;
+    history->fault_outside = exam->fault_outside;
     TEXT_SET(history->fault_reason, "%s", exam->fault ? exam->reason : "");
   }
 }
 
+void history_follow_clock(struct history *history, struct moment now) {
+  double *times[] = {&history->watched_since, &history->last_pass, &history->drill.until,
+                     &history->signs.ecc_rose};
+  double lead = now.wall - now.steady;
+  double step = lead - history->clock_lead;
+  bool same_boot = history->boot == now.boot;
+  if (same_boot && fabs(step) < CLOCK_STEP_MIN) {
+    return;
+  }
+  for (size_t i = 0; history->boot && i < sizeof times / sizeof *times; i++) {
+    /* Across a reboot nothing tells how far the clock moved, but the past is never ahead. */
+    double moved = same_boot ? *times[i] + step : fmin(*times[i], now.wall);
+    *times[i] = *times[i] > 0 ? fmax(moved, 1) : 0;
+  }
+  history->boot = now.boot;
+  history->clock_lead = lead;
+}
+
 void history_clear(struct history *history, double now) {
+  history->cleared = fmax(now, history->cleared + 1);
+  history->verified &= !latch_count(&history->latch) && !signs_need_reset(&history->signs) &&
+                       !signs_memory_failed(&history->signs);
+  history->unanswered = 0;
+  signs_clear(&history->signs);
   memset(&history->latch, 0, sizeof history->latch);
   history->drill = (struct drill){0};
   history->fault = FAULT_NONE;
@@ -125,11 +158,10 @@ void history_clear(struct history *history, double now) {
        probe++) {
     probe->bad = false;
   }
-  for (size_t i = 0; i < TIMED_VARIANTS_MAX; i++) {
-    history->speeds.variants[i].low_readings = history->speeds.variants[i].slow_sm_readings = 0;
-  }
+  speeds_release(&history->speeds);
 }
 
 void history_forget_baselines(struct history *history) {
   memset(&history->speeds, 0, sizeof history->speeds);
+  memset(&history->link, 0, sizeof history->link);
 }

@@ -1,10 +1,13 @@
 /* What is remembered of one GPU, and how exams and operators change it. Pure; times are on the wall
- * clock. All of it is stored (state.h). */
+ * clock. All of it is stored (state/format.h). */
 #ifndef CORE_HEALTH_HISTORY_H
 #define CORE_HEALTH_HISTORY_H
 
 #include "core/health/evidence.h"
+#include "core/health/link.h"
+#include "core/health/signs.h"
 #include "core/health/speed.h"
+#include "core/health/xids.h"
 
 enum { EVIDENCE_MAX = 8 };
 
@@ -34,16 +37,26 @@ struct drill {
 
 struct history {
   struct gpu_identity gpu;
+  bool retired;  /* gone for a harmless reason, and kept only for its evidence */
+  bool disabled; /* by the settings of its latest cycle */
+  /* The boot and the wall clock's lead over the steady one, as of the times below. */
+  uint64_t boot;
+  double clock_lead;
+  double cleared;       /* rises with each `clear`, by which another process notices one */
   double watched_since; /* first seen or last cleared */
   double last_pass;
   bool verified; /* it has passed since it last failed */
 
   enum attempt attempt; /* the latest */
   char attempt_reason[TEXT_SIZE];
-  enum fault fault; /* lasts until the card passes again */
+  unsigned errors_in_a_row;
+  unsigned unanswered; /* of the latest of them, those in which NVML gave no reason */
+  enum fault fault;    /* lasts until the card passes again */
+  bool fault_outside;  /* or until it answers NVML again */
   char fault_reason[TEXT_SIZE];
-  unsigned link_width; /* under load */
-  unsigned link_width_max;
+  struct link link;
+  struct signs signs;
+  struct xids xids;
   char damage[TEXT_SIZE]; /* why earlier state could not be read; empty if it could */
 
   struct probe_history probes[PROBE_COUNT];
@@ -61,6 +74,9 @@ size_t latch_count(const struct latch *latch);
 /* Takes the first wrong variant in a run of a probe. */
 void latch_add(struct latch *latch, const struct evidence *evidence);
 
+/* Adds the evidence of `other` on probes that the latch has none on, and prefers its own. */
+void latch_unite(struct latch *latch, const struct latch *other);
+
 /* Takes a later wrong variant of the same run, or the second run of the first. */
 void latch_amend(struct latch *latch, const struct result *result, bool rerun);
 
@@ -76,6 +92,9 @@ struct circumstances {
 /* Takes a concluded exam. Its wrong results were latched as they arrived. */
 void history_take(struct history *history, const struct exam *exam, const struct settings *settings,
                   const struct circumstances *circumstances);
+
+/* Moves the times that verdicts depend on along with a step of the wall clock. */
+void history_follow_clock(struct history *history, struct moment now);
 
 /* Releases every failure. Counters and baselines stay, and only a pass makes the card healthy. */
 void history_clear(struct history *history, double now);

@@ -2,10 +2,11 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "core/config/text.h"
 
-static struct card *find(const struct roster *roster, const char *uuid) {
+struct card *roster_find(const struct roster *roster, const char *uuid) {
   for (size_t i = 0; i < roster->count; i++) {
     if (strcmp(roster->cards[i]->history.gpu.uuid, uuid) == 0) {
       return roster->cards[i];
@@ -15,7 +16,7 @@ static struct card *find(const struct roster *roster, const char *uuid) {
 }
 
 struct card *roster_card(struct roster *roster, const char *uuid, double now) {
-  struct card *card = find(roster, uuid);
+  struct card *card = roster_find(roster, uuid);
   if (card) {
     return card;
   }
@@ -46,7 +47,7 @@ static int compare_cards(const void *left, const void *right) {
 void roster_tidy(struct roster *roster) {
   size_t kept = 0;
   for (size_t i = 0; i < roster->count; i++) {
-    if (roster->cards[i]->forgotten) {
+    if (roster->cards[i]->forgotten || roster->cards[i]->overlooked) {
       free(roster->cards[i]);
     } else {
       roster->cards[kept++] = roster->cards[i];
@@ -55,6 +56,20 @@ void roster_tidy(struct roster *roster) {
   roster->count = kept;
   if (kept > 1) {
     qsort(roster->cards, kept, sizeof(struct card *), compare_cards);
+  }
+}
+
+void roster_compare_links(struct roster *roster) {
+  for (size_t i = 0; i < roster->count; i++) {
+    struct card *card = roster->cards[i];
+    card->siblings = (struct link_siblings){0};
+    for (size_t k = 0; card->history.link.width.latest && k < roster->count; k++) {
+      const struct history *other = &roster->cards[k]->history;
+      if (!other->retired && strcmp(other->gpu.name, card->history.gpu.name) == 0) {
+        card->siblings.width = MAX(card->siblings.width, other->link.width.best);
+        card->siblings.generation = MAX(card->siblings.generation, other->link.generation.best);
+      }
+    }
   }
 }
 

@@ -11,11 +11,17 @@ struct roster {
   size_t count;
 };
 
+/* NULL if it has no such card. */
+struct card *roster_find(const struct roster *roster, const char *uuid);
+
 /* The card with this UUID, which is added if it is new. NULL when memory runs out. */
 struct card *roster_card(struct roster *roster, const char *uuid, double now);
 
-/* Drops forgotten cards, and puts the rest in nvidia-smi's order. */
+/* Drops forgotten and overlooked cards, and puts the rest in nvidia-smi's order. */
 void roster_tidy(struct roster *roster);
+
+/* Sets each card's `siblings`. */
+void roster_compare_links(struct roster *roster);
 
 size_t roster_count_matches(const struct roster *roster, const struct selector *selector);
 

@@ -164,10 +164,21 @@ static struct speed_history *history_for(struct speeds *speeds, const struct rea
   return all;
 }
 
+void speeds_release(struct speeds *speeds) {
+  for (size_t i = 0; i < TIMED_VARIANTS_MAX; i++) {
+    speeds->variants[i].low_readings = speeds->variants[i].slow_sm_readings = 0;
+  }
+}
+
 void speeds_take(struct speeds *speeds, const struct exam *exam, const struct settings *settings,
                  struct speed_context context) {
   probe_set timed = 0;
   size_t count = 0;
+  /* Transfers are encrypted on the way, and the card's timers are blurred on purpose. */
+  if (exam->properties.value[PROPERTY_CONFIDENTIAL] > 0) {
+    speeds_release(speeds);
+    return;
+  }
   for (size_t i = 0; i < exam->reading_count; i++) {
     const struct reading *reading = &exam->readings[i];
     if (exam->completed[reading->probe] && !exam->wrong[reading->probe]) {

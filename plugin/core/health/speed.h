@@ -47,6 +47,9 @@ struct speed_context {
 void speeds_take(struct speeds *speeds, const struct exam *exam, const struct settings *settings,
                  struct speed_context context);
 
+/* Ends every slow verdict, and keeps the baselines. */
+void speeds_release(struct speeds *speeds);
+
 bool speed_is_slow(const struct speed_history *history, const struct settings *settings);
 
 /* A slow variant of the first of these probes that has one, or NULL. */

@@ -12,7 +12,41 @@ const char *const health_names[HEALTH_COUNT] = {
     [HEALTH_FAILED] = "failed",
 };
 
-static const unsigned FAILING = CONDITION_BIT(CONDITION_DAMAGED) - 1;
+const struct condition_info condition_table[CONDITION_COUNT] = {
+    {"latched", CONDITION_LATCHED, HEALTH_FAILED},
+    {"lost", CONDITION_LOST, HEALTH_FAILED},
+    {"hung", CONDITION_HUNG, HEALTH_FAILED},
+    {"crashed", CONDITION_CRASHED, HEALTH_FAILED},
+    {"device_fault", CONDITION_DEVICE_FAULT, HEALTH_FAILED},
+    {"memory_failed", CONDITION_MEMORY_FAILED, HEALTH_FAILED},
+    {"needs_reset", CONDITION_NEEDS_RESET, HEALTH_FAILED},
+    {"drill", CONDITION_DRILL, HEALTH_FAILED},
+    {"state_damaged", CONDITION_DAMAGED, HEALTH_DEGRADED},
+    {"ecc_errors", CONDITION_ECC, HEALTH_DEGRADED},
+    {"maintenance", CONDITION_MAINTENANCE, HEALTH_DEGRADED},
+    {"slowdown", CONDITION_SLOWDOWN, HEALTH_DEGRADED},
+    {"slow", CONDITION_SLOW, HEALTH_DEGRADED},
+    {"link_narrowed", CONDITION_NARROWED, HEALTH_DEGRADED},
+    {"stale", CONDITION_STALE, HEALTH_DEGRADED},
+};
+
+static unsigned failing_conditions(void) {
+  unsigned failing = 0;
+  for (size_t i = 0; i < CONDITION_COUNT; i++) {
+    failing |= condition_table[i].health == HEALTH_FAILED
+                   ? CONDITION_BIT(condition_table[i].condition)
+                   : 0;
+  }
+  return failing;
+}
+
+static enum condition first_of(unsigned conditions) {
+  size_t i = 0;
+  while (i < CONDITION_COUNT - 1 && !(conditions & CONDITION_BIT(condition_table[i].condition))) {
+    i++;
+  }
+  return condition_table[i].condition;
+}
 
 static const unsigned fault_conditions[FAULT_COUNT] = {
     [FAULT_HUNG] = CONDITION_BIT(CONDITION_HUNG),
@@ -43,19 +77,28 @@ static unsigned when(bool holds, enum condition condition) {
 
 struct verdict verdict_of(const struct card *card, double now) {
   const struct history *history = &card->history;
-  bool watched = card->settings.enabled && !card->retired;
+  bool watched = card->settings.enabled && !history->retired;
   unsigned conditions = when(latch_count(&history->latch), CONDITION_LATCHED) |
                         when(history->damage[0], CONDITION_DAMAGED);
   if (watched) {
-    conditions |=
-        fault_conditions[history->fault] | when(now < history->drill.until, CONDITION_DRILL) |
-        when(find_slow(card) != NULL, CONDITION_SLOW) |
-        when(history->link_width < history->link_width_max && !card->settings.narrow_link_ok,
-             CONDITION_NARROWED) |
-        when(is_stale(card, now), CONDITION_STALE);
+    const struct signs *signs = &history->signs;
+    double readings = card->settings.slow_cycles;
+    conditions |= when(signs_need_reset(signs), CONDITION_NEEDS_RESET) |
+                  when(signs_memory_failed(signs), CONDITION_MEMORY_FAILED) |
+                  when(signs_need_maintenance(signs), CONDITION_MAINTENANCE) |
+                  when(signs_new_ecc_errors(signs, now), CONDITION_ECC) |
+                  when(signs_slowdown(signs, readings), CONDITION_SLOWDOWN);
+    conditions |= fault_conditions[history->fault] |
+                  when(now < history->drill.until, CONDITION_DRILL) |
+                  when(find_slow(card) != NULL, CONDITION_SLOW) |
+                  when(link_is_short(&history->link, card->siblings, readings) &&
+                           !card->settings.narrow_link_ok,
+                       CONDITION_NARROWED) |
+                  when(is_stale(card, now), CONDITION_STALE);
   }
   if (conditions) {
-    return (struct verdict){conditions & FAILING ? HEALTH_FAILED : HEALTH_DEGRADED, conditions};
+    return (struct verdict){conditions & failing_conditions() ? HEALTH_FAILED : HEALTH_DEGRADED,
+                            conditions};
   }
   bool vouched = history->attempt == ATTEMPT_PASSED || history->attempt == ATTEMPT_SKIPPED;
   return (struct verdict){watched && history->verified && vouched ? HEALTH_OK : HEALTH_UNKNOWN, 0};
@@ -96,13 +139,13 @@ static void describe_staleness(char *buffer, size_t size, const struct card *car
   }
 }
 
-void condition_describe(char *buffer, size_t size, const struct card *card,
-                        enum condition condition) {
+static void condition_describe(char *buffer, size_t size, const struct card *card,
+                               enum condition condition) {
   const struct history *history = &card->history;
   switch (condition) {
   case CONDITION_LATCHED:
     describe_latch(buffer, size, &history->latch);
-    if (!card->storage.unsaved_latch) {
+    if (!card->storage.unsaved_results) {
       text_add(buffer, size, "; latched until `gpu-selftest clear`");
     }
     break;
@@ -117,8 +160,24 @@ void condition_describe(char *buffer, size_t size, const struct card *card,
     describe_slowness(buffer, size, card);
     break;
   case CONDITION_NARROWED:
-    text_add(buffer, size, "PCIe link narrowed to x%u of x%u", history->link_width,
-             history->link_width_max);
+    link_describe(buffer, size, &history->link, card->siblings);
+    break;
+  case CONDITION_NEEDS_RESET:
+    text_add(buffer, size, "%s", signs_need_reset(&history->signs));
+    break;
+  case CONDITION_MEMORY_FAILED:
+    text_add(buffer, size, "%s", signs_memory_failed(&history->signs));
+    break;
+  case CONDITION_MAINTENANCE:
+    text_add(buffer, size, "%s", signs_need_maintenance(&history->signs));
+    break;
+  case CONDITION_ECC:
+    text_add(buffer, size, "%s, to %.0f",
+             signs_new_ecc_errors(&history->signs, history->signs.ecc_rose),
+             history->signs.ecc_uncorrected);
+    break;
+  case CONDITION_SLOWDOWN:
+    text_add(buffer, size, "%s", signs_slowdown(&history->signs, 0));
     break;
   case CONDITION_STALE:
     describe_staleness(buffer, size, card);
@@ -130,7 +189,8 @@ void condition_describe(char *buffer, size_t size, const struct card *card,
 
 void verdict_describe(char *buffer, size_t size, const struct card *card, struct verdict verdict) {
   const char *separator = "";
-  for (enum condition condition = 0; condition < CONDITION_COUNT; condition++) {
+  for (size_t i = 0; i < CONDITION_COUNT; i++) {
+    enum condition condition = condition_table[i].condition;
     if (verdict.conditions & CONDITION_BIT(condition)) {
       text_add(buffer, size, "%s", separator);
       condition_describe(buffer, size, card, condition);
@@ -148,7 +208,8 @@ void verdict_describe(char *buffer, size_t size, const struct card *card, struct
 
 struct announcement announcement_of(const struct card *card, struct verdict verdict) {
   const struct history *history = &card->history;
-  unsigned causes = verdict.conditions & (verdict.health == HEALTH_FAILED ? FAILING : ~0U);
+  unsigned causes =
+      verdict.conditions & (verdict.health == HEALTH_FAILED ? failing_conditions() : ~0U);
   struct announcement announcement = {.announced = {verdict.health, causes}};
   if (verdict.health == HEALTH_UNKNOWN) {
     /* Not knowing is no news: staleness raises it if it lasts. */
@@ -163,11 +224,12 @@ struct announcement announcement_of(const struct card *card, struct verdict verd
   char *message = announcement.message;
   text_set(message, TEXT_SIZE, "%s (GPU %d): ", history->gpu.uuid, history->gpu.index);
   if (causes) {
-    condition_describe(message, TEXT_SIZE, card, __builtin_ctz(fresh ? fresh : causes));
+    condition_describe(message, TEXT_SIZE, card, first_of(fresh ? fresh : causes));
   } else if (history->announced_conditions == CONDITION_BIT(CONDITION_DRILL)) {
     text_add(message, TEXT_SIZE, "DRILL over; the card is healthy");
   } else {
-    text_add(message, TEXT_SIZE, "recovered; it passed its exam");
+    text_add(message, TEXT_SIZE,
+             history->attempt == ATTEMPT_PASSED ? "recovered; it passed its exam" : "recovered");
   }
   return announcement;
 }

@@ -4,22 +4,36 @@
 
 #include "core/health/card.h"
 
-/* In the order in which they explain a verdict. The numbers are stored. */
+/* The numbers are stored, so a new one goes at the end. */
 enum condition {
-  CONDITION_LATCHED,
-  CONDITION_LOST,
-  CONDITION_HUNG,
-  CONDITION_CRASHED,
-  CONDITION_DEVICE_FAULT,
-  CONDITION_DRILL,
-  CONDITION_DAMAGED, /* the first that only degrades */
-  CONDITION_SLOW,
-  CONDITION_NARROWED,
-  CONDITION_STALE,
+  CONDITION_LATCHED = 0,
+  CONDITION_LOST = 1,
+  CONDITION_HUNG = 2,
+  CONDITION_CRASHED = 3,
+  CONDITION_DEVICE_FAULT = 4,
+  CONDITION_DRILL = 5,
+  CONDITION_DAMAGED = 6,
+  CONDITION_SLOW = 7,
+  CONDITION_NARROWED = 8,
+  CONDITION_STALE = 9,
+  CONDITION_NEEDS_RESET = 10,
+  CONDITION_MEMORY_FAILED = 11,
+  CONDITION_MAINTENANCE = 12,
+  CONDITION_ECC = 13,
+  CONDITION_SLOWDOWN = 14,
   CONDITION_COUNT,
 };
 
 #define CONDITION_BIT(condition) (1U << (condition))
+
+struct condition_info {
+  const char *name;
+  enum condition condition;
+  enum health health;
+};
+
+/* In the order in which they explain a verdict. */
+extern const struct condition_info condition_table[CONDITION_COUNT];
 
 extern const char *const health_names[HEALTH_COUNT];
 
@@ -30,10 +44,7 @@ struct verdict {
 
 struct verdict verdict_of(const struct card *card, double now);
 
-/* Each appends to the text in `buffer`. */
-void condition_describe(char *buffer, size_t size, const struct card *card,
-                        enum condition condition);
-/* Every condition or, with none, why the latest attempt was no pass. Nothing for a plain pass. */
+/* Appends every condition or, with none, why the latest attempt was no pass. Nothing for a pass. */
 void verdict_describe(char *buffer, size_t size, const struct card *card, struct verdict verdict);
 
 /* A notification, and what counts as announced from then on. */

@@ -32,6 +32,17 @@ READER(condition) {
   return (subject->verdict.conditions & CONDITION_BIT(which)) != 0;
 }
 
+READER(hardware_warning) {
+  return (subject->verdict.conditions &
+          (CONDITION_BIT(CONDITION_MAINTENANCE) | CONDITION_BIT(CONDITION_ECC) |
+           CONDITION_BIT(CONDITION_SLOWDOWN))) != 0;
+}
+
+READER(xids) {
+  const struct xids *counts = &subject->card->history.xids;
+  return (double)(which == XID_HARDWARE ? counts->hardware : counts->application);
+}
+
 READER(any_wrong) {
   bool wrong = latch_count(&subject->card->history.latch) > 0;
   for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
@@ -129,6 +140,11 @@ static const struct metric card_metrics[] = {
     {"bool", "hung", condition, CONDITION_HUNG, IN_SUMMARY},
     {"bool", "crashed", condition, CONDITION_CRASHED, IN_SUMMARY},
     {"bool", "device_fault", condition, CONDITION_DEVICE_FAULT, IN_SUMMARY},
+    {"bool", "needs_reset", condition, CONDITION_NEEDS_RESET, IN_SUMMARY},
+    {"bool", "memory_failed", condition, CONDITION_MEMORY_FAILED, IN_SUMMARY},
+    {"bool", "hardware_warning", hardware_warning, 0, IN_SUMMARY},
+    {"errors", "xid_hardware", xids, XID_HARDWARE, IN_SUMMARY},
+    {"errors", "xid_application", xids, XID_APPLICATION, IN_SUMMARY},
     {"bool", "drill", condition, CONDITION_DRILL, IN_SUMMARY},
     {"bool", "state_damaged", condition, CONDITION_DAMAGED, IN_SUMMARY},
     {"bool", "slow", condition, CONDITION_SLOW, IN_SUMMARY},
@@ -157,6 +173,8 @@ static const struct metric card_metrics[] = {
     {"gauge", "pcie_generation_max", property, PROPERTY_PCIE_GENERATION_MAX, FULL_ONLY},
     {"count", "pcie_width", property, PROPERTY_PCIE_WIDTH, FULL_ONLY},
     {"count", "pcie_width_max", property, PROPERTY_PCIE_WIDTH_MAX, FULL_ONLY},
+    {"gauge", "pcie_slot_generation", property, PROPERTY_SLOT_GENERATION, FULL_ONLY},
+    {"count", "pcie_slot_width", property, PROPERTY_SLOT_WIDTH, FULL_ONLY},
     {"bool", "ecc_enabled", property, PROPERTY_ECC_ENABLED, FULL_ONLY},
     {"count", "ecc_corrected", property, PROPERTY_ECC_CORRECTED, FULL_ONLY},
     {"count", "ecc_uncorrected", property, PROPERTY_ECC_UNCORRECTED, FULL_ONLY},
@@ -164,6 +182,11 @@ static const struct metric card_metrics[] = {
     {"count", "rows_remapped_uncorrected", property, PROPERTY_ROWS_REMAPPED_UNCORRECTED, FULL_ONLY},
     {"bool", "remap_pending", property, PROPERTY_REMAP_PENDING, FULL_ONLY},
     {"bool", "remap_failed", property, PROPERTY_REMAP_FAILED, FULL_ONLY},
+    {"bool", "retirement_pending", property, PROPERTY_RETIREMENT_PENDING, FULL_ONLY},
+    {"bool", "sram_threshold_exceeded", property, PROPERTY_SRAM_THRESHOLD, FULL_ONLY},
+    {"bool", "inforom_corrupt", property, PROPERTY_INFOROM_CORRUPT, FULL_ONLY},
+    {"gauge", "recovery_action", property, PROPERTY_RECOVERY_ACTION, FULL_ONLY},
+    {"bool", "confidential_computing", property, PROPERTY_CONFIDENTIAL, FULL_ONLY},
     {"temperature", "gpu", property, PROPERTY_TEMPERATURE, FULL_ONLY},
     {"power", "draw", property, PROPERTY_POWER, FULL_ONLY},
     {"power", "limit", property, PROPERTY_POWER_LIMIT, FULL_ONLY},
@@ -236,7 +259,8 @@ void metrics_of_card(const struct card *card, double now, const struct sample_si
   for (const struct metric *metric = card_metrics; metric->type; metric++) {
     if (full || metric->detail == IN_SUMMARY) {
       emit(sink,
-           (struct sample){uuid, metric->type, .value = metric->read(&subject, metric->which)},
+           (struct sample){uuid, metric->type, .is_counter = metric->read == xids,
+                           .value = metric->read(&subject, metric->which)},
            metric->instance, "");
     }
   }
@@ -268,7 +292,12 @@ void metrics_of_host(const struct host_facts *facts, const struct sample_sink *s
       {"count", "gpus", facts->counted, facts->gpus},
       {"bool", "driver_missing", facts->counted, facts->driver_missing},
       {"bool", "inventory_failed", facts->counted, facts->inventory_failed},
-      {"bool", "lost", facts->counted, facts->card_failed},
+      {"bool", "lost", facts->counted, host_has(&facts->verdict, HOST_LOST)},
+      {"bool", "hung", facts->counted, host_has(&facts->verdict, HOST_HUNG)},
+      {"bool", "gpu_unclaimed", facts->counted, host_has(&facts->verdict, HOST_UNCLAIMED)},
+      {"bool", "gpus_untested", facts->counted, host_has(&facts->verdict, HOST_UNTESTED)},
+      {"bool", "driver_slow", facts->counted, host_has(&facts->verdict, HOST_SLOW_START)},
+      {"bool", "kernel_log_unreadable", facts->counted, facts->kernel_log_unreadable},
       {"bool", "paused", true, facts->paused},
       {"bool", "state_unwritable", true, facts->state_unwritable},
   };

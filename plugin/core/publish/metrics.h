@@ -3,6 +3,7 @@
 #define CORE_PUBLISH_METRICS_H
 
 #include "core/health/card.h"
+#include "core/health/host_verdict.h"
 
 enum { INSTANCE_SIZE = 128 };
 
@@ -24,7 +25,8 @@ struct host_facts {
   size_t gpus;
   bool driver_missing;
   bool inventory_failed;
-  bool card_failed; /* one that the driver cannot name */
+  bool kernel_log_unreadable;
+  struct host_verdict verdict;
   bool paused;
   bool state_unwritable;
 };

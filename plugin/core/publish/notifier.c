@@ -9,8 +9,11 @@ static void log_and_notify(const struct notifier *notifier, enum health level, c
   notifier->outlet.notify(level, subject, message);
 }
 
-void notify_verdict(struct notifier *notifier, struct host *host, struct card *card, double now) {
+void notify_verdict(struct notifier *notifier, struct host *host, struct card *card,
+                    struct moment moment) {
   struct history *history = &card->history;
+  history_follow_clock(history, moment);
+  double now = moment.wall;
   struct verdict verdict = verdict_of(card, now);
   struct announcement announcement = announcement_of(card, verdict);
   if (announcement.due) {
@@ -98,21 +101,35 @@ void notify_inventory(struct notifier *notifier, const struct host *host,
   if (status == INVENTORY_COMPLETE) {
     warn_of_unmatched(notifier, host);
   }
-  /* A known card that failed has had its own notification. */
-  if (status == INVENTORY_NOT_TAKEN || status == notifier->inventory ||
-      (status == INVENTORY_CARD_FAILED && !facts->card_failed)) {
-    return;
+  if (facts->kernel_log_unreadable && !notifier->told_of_kernel_log) {
+    char message[MESSAGE_SIZE];
+    TEXT_SET(message, "Xids are not counted: cannot read the kernel's log: %s",
+             host->inventory.kernel_log.unreadable);
+    notifier->outlet.log(HEALTH_OK, message);
   }
-  char message[MESSAGE_SIZE];
-  if (status != INVENTORY_COMPLETE) {
-    TEXT_SET(message, "cannot list %s: %s", facts->card_failed ? "a failed GPU" : "the GPUs",
-             host->inventory.reason);
-    log_and_notify(notifier, facts->card_failed ? HEALTH_FAILED : HEALTH_DEGRADED, "host", message);
-  } else if (notifier->inventory != INVENTORY_NOT_TAKEN) {
+  notifier->told_of_kernel_log = facts->kernel_log_unreadable;
+
+  /* Only the gravest condition is announced; it is the lowest bit. */
+  unsigned gravest = facts->verdict.conditions & -facts->verdict.conditions;
+  if (gravest != notifier->host_condition) {
+    char message[MESSAGE_SIZE];
     TEXT_SET(message, "the driver answers, and lists %zu GPUs", host->inventory.count);
-    log_and_notify(notifier, HEALTH_OK, "host", message);
+    log_and_notify(notifier, host_health(&facts->verdict), "host",
+                   gravest ? facts->verdict.reason : message);
   }
-  notifier->inventory = status;
+  notifier->host_condition = gravest;
+}
+
+void notify_xids(const struct notifier *notifier, const struct card *card,
+                 const struct xids *before) {
+  const struct xids *xids = &card->history.xids;
+  if (xids->hardware > before->hardware) {
+    char message[MESSAGE_SIZE];
+    TEXT_SET(message, "%s (GPU %d): the driver logged Xid %u, a sign of bad hardware: %s",
+             card->history.gpu.uuid, card->history.gpu.index, xids->latest_hardware.code,
+             xids->latest_hardware.text);
+    notifier->outlet.log(HEALTH_DEGRADED, message);
+  }
 }
 
 void notify_host(struct notifier *notifier, const struct host *host,

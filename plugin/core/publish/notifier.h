@@ -14,13 +14,15 @@ struct outlet {
 /* Starts zeroed, with its outlet set. */
 struct notifier {
   struct outlet outlet;
-  enum inventory_status inventory; /* as last announced */
-  struct host_facts facts;         /* as last logged */
+  unsigned host_condition; /* the bit of the one that was last announced, or 0 */
+  bool told_of_kernel_log;
+  struct host_facts facts; /* as last logged */
   bool unmatched[OVERRIDES_MAX];
 };
 
 /* Notifies of a change in the card's verdict, and stores that it did. */
-void notify_verdict(struct notifier *notifier, struct host *host, struct card *card, double now);
+void notify_verdict(struct notifier *notifier, struct host *host, struct card *card,
+                    struct moment moment);
 
 /* Withdraws the alarm of a card that is about to be dropped. */
 void notify_forgotten(const struct notifier *notifier, const struct card *card);
@@ -32,9 +34,13 @@ void notify_record(const struct notifier *notifier, const struct card *card,
 /* Logs that a card is no longer tested, or is again. `before` is its previous attempt. */
 void notify_attempt(const struct notifier *notifier, const struct card *card, enum attempt before);
 
-/* After a cycle: notifies of the driver's problems, and warns of overrides that match no GPU. */
+/* After a cycle: notifies of the host's verdict, and warns of overrides that match no GPU. */
 void notify_inventory(struct notifier *notifier, const struct host *host,
                       const struct host_facts *facts);
+
+/* Logs a new Xid of the hardware class. */
+void notify_xids(const struct notifier *notifier, const struct card *card,
+                 const struct xids *before);
 
 /* Tells of pauses, and of state that cannot be saved. */
 void notify_host(struct notifier *notifier, const struct host *host,

@@ -17,21 +17,24 @@ void snapshot_set(struct snapshot *snapshot, const struct roster *roster,
   pthread_mutex_unlock(&snapshot->mutex);
 }
 
-void snapshot_set_card(struct snapshot *snapshot, size_t place, const struct card *card) {
+void snapshot_set_card(struct snapshot *snapshot, size_t place, const struct card *card,
+                       const struct host_facts *facts) {
   pthread_mutex_lock(&snapshot->mutex);
+  snapshot->facts = *facts;
   if (place < snapshot->count) {
     snapshot->cards[place] = *card;
   }
   pthread_mutex_unlock(&snapshot->mutex);
 }
 
-size_t snapshot_read(struct snapshot *snapshot, size_t subject, double now,
+size_t snapshot_read(struct snapshot *snapshot, size_t subject, struct moment now,
                      const struct sample_sink *sink) {
   pthread_mutex_lock(&snapshot->mutex);
   if (subject == 0) {
     metrics_of_host(&snapshot->facts, sink);
   } else if (subject <= snapshot->count) {
-    metrics_of_card(&snapshot->cards[subject - 1], now, sink);
+    history_follow_clock(&snapshot->cards[subject - 1].history, now);
+    metrics_of_card(&snapshot->cards[subject - 1], now.wall, sink);
   }
   size_t subjects = snapshot->count + 1;
   pthread_mutex_unlock(&snapshot->mutex);

@@ -20,10 +20,11 @@ void snapshot_set(struct snapshot *snapshot, const struct roster *roster,
                   const struct host_facts *facts);
 
 /* `place` is the card's on the roster that snapshot_set last copied. */
-void snapshot_set_card(struct snapshot *snapshot, size_t place, const struct card *card);
+void snapshot_set_card(struct snapshot *snapshot, size_t place, const struct card *card,
+                       const struct host_facts *facts);
 
 /* Subject 0 is the host, and the cards follow it. Returns the number of subjects. */
-size_t snapshot_read(struct snapshot *snapshot, size_t subject, double now,
+size_t snapshot_read(struct snapshot *snapshot, size_t subject, struct moment now,
                      const struct sample_sink *sink);
 
 void snapshot_free(struct snapshot *snapshot);

@@ -7,7 +7,7 @@
 #include "core/config/text.h"
 #include "core/health/verdict.h"
 #include "core/state/migration.h"
-#include "protocol/fields.h"
+#include "protocol/hash.h"
 
 static const char *const attempt_names[ATTEMPT_COUNT] = {
     [ATTEMPT_NONE] = "none",       [ATTEMPT_PASSED] = "passed", [ATTEMPT_FAILED] = "failed",
@@ -94,8 +94,60 @@ static const struct field drill_fields[] = {
     {0},
 };
 
+static const struct field link_figure_fields[] = {
+    FIELD(struct link_figure, latest, unsigned),
+    FIELD(struct link_figure, best, unsigned),
+    FIELD(struct link_figure, most, unsigned),
+    FIELD(struct link_figure, slot, unsigned),
+    {0},
+};
+
+static const struct field link_fields[] = {
+    FIELD_WITH(struct link, width, object, link_figure_fields, 0),
+    FIELD_WITH(struct link, generation, object, link_figure_fields, 0),
+    FIELD(struct link, generation_readings, unsigned),
+    {0},
+};
+
+static const struct field signs_fields[] = {
+    FIELD(struct signs, recovery, unsigned),       FIELD(struct signs, remap_failed, flag),
+    FIELD(struct signs, sram_threshold, flag),     FIELD(struct signs, remap_pending, flag),
+    FIELD(struct signs, retirement_pending, flag), FIELD(struct signs, inforom_corrupt, flag),
+    FIELD(struct signs, ecc_counted, flag),        FIELD(struct signs, ecc_uncorrected, double),
+    FIELD(struct signs, ecc_rose, double),         FIELD(struct signs, slowdowns, unsigned),
+    FIELD(struct signs, slowdown_thermal, flag),   {0},
+};
+
+static const struct field sighting_fields[] = {
+    FIELD(struct xid_sighting, time, double),
+    FIELD(struct xid_sighting, code, unsigned),
+    FIELD(struct xid_sighting, text, text),
+    {0},
+};
+
+static const struct field xids_fields[] = {
+    FIELD(struct xids, application, uint64),
+    FIELD(struct xids, hardware, uint64),
+    FIELD_WITH(struct xids, latest, object, sighting_fields, 0),
+    FIELD_WITH(struct xids, latest_hardware, object, sighting_fields, 0),
+    FIELD(struct xids, boot, uint64),
+    FIELD(struct xids, position, uint64),
+    {0},
+};
+
+const struct field host_verdict_fields[] = {
+    FIELD(struct host_verdict, conditions, unsigned),
+    FIELD(struct host_verdict, reason, text),
+    {0},
+};
+
 static const struct field history_fields[] = {
     FIELD_WITH(struct history, gpu, object, identity_fields, 0),
+    FIELD(struct history, retired, flag),
+    FIELD(struct history, disabled, flag),
+    FIELD(struct history, boot, uint64),
+    FIELD(struct history, clock_lead, double),
+    FIELD(struct history, cleared, double),
     FIELD(struct history, watched_since, double),
     FIELD(struct history, last_pass, double),
     FIELD(struct history, verified, flag),
@@ -103,8 +155,12 @@ static const struct field history_fields[] = {
     FIELD(struct history, attempt_reason, text),
     FIELD_WITH(struct history, fault, choice, fault_names, FAULT_COUNT),
     FIELD(struct history, fault_reason, text),
-    FIELD(struct history, link_width, unsigned),
-    FIELD(struct history, link_width_max, unsigned),
+    FIELD(struct history, fault_outside, flag),
+    FIELD(struct history, errors_in_a_row, unsigned),
+    FIELD(struct history, unanswered, unsigned),
+    FIELD_WITH(struct history, link, object, link_fields, 0),
+    FIELD_WITH(struct history, signs, object, signs_fields, 0),
+    FIELD_WITH(struct history, xids, object, xids_fields, 0),
     FIELD(struct history, damage, text),
     FIELD_WITH(struct history, latch, object, latch_fields, 0),
     FIELD_WITH(struct history, drill, object, drill_fields, 0),
@@ -115,19 +171,16 @@ static const struct field history_fields[] = {
     {0},
 };
 
-static int hash_bytes(const char *bytes, size_t count, void *hash) {
-  uint64_t *state = hash;
-  for (size_t i = 0; i < count; i++) {
-    *state = (*state ^ (unsigned char)bytes[i]) * UINT64_C(0x100000001b3);
-  }
+static int hash_part(const char *bytes, size_t count, void *hash) {
+  *(uint64_t *)hash = hash_bytes(*(uint64_t *)hash, bytes, count);
   return 0;
 }
 
 /* FNV-1a of the compact, sorted JSON. One flipped bit in the key "latch" would leave valid JSON
  * that describes a healthy card. */
 static struct spelling checksum_of(const json_t *json) {
-  uint64_t hash = UINT64_C(0xcbf29ce484222325);
-  json_dump_callback(json, hash_bytes, &hash, JSON_COMPACT | JSON_SORT_KEYS);
+  uint64_t hash = HASH_START;
+  json_dump_callback(json, hash_part, &hash, JSON_COMPACT | JSON_SORT_KEYS);
   struct spelling checksum;
   TEXT_SET(checksum.text, "%016" PRIx64, hash);
   return checksum;

@@ -2,9 +2,12 @@
 #ifndef CORE_STATE_FORMAT_H
 #define CORE_STATE_FORMAT_H
 
-#include "core/health/history.h"
+#include "core/health/host_verdict.h"
+#include "protocol/fields.h"
 
-enum { STATE_VERSION = 1, STATE_BYTES_MAX = 1 << 20 };
+enum { STATE_VERSION = 1 };
+
+extern const struct field host_verdict_fields[];
 
 /* The caller frees the text. NULL when memory runs out. */
 char *state_format(const struct history *history);

@@ -39,7 +39,19 @@ static void migrate_speeds(json_t *history) {
   json_decref(variants);
 }
 
+/* The card's maximum was all that it was held to. That is kept, and proves nothing by itself. */
+static void migrate_link(json_t *history) {
+  json_t *width = json_object_get(history, "link_width");
+  json_t *most = json_object_get(history, "link_width_max");
+  if (width && most) {
+    json_object_set_new(
+        history, "link",
+        json_pack("{s{sOsOsO}}", "width", "latest", width, "best", width, "most", most));
+  }
+}
+
 void migrate_history(json_t *history) {
+  migrate_link(history);
   migrate_speeds(history);
   const json_t *latched = json_object_get(json_object_get(history, "latch"), "evidence");
   for (size_t i = 0; i < json_array_size(latched); i++) {

@@ -1,31 +1,36 @@
 #include "core/state/store.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <limits.h>
+#include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "core/state/file.h"
 #include "core/state/format.h"
+#include "core/state/merge.h"
+#include "protocol/hash.h"
 
-#define SUFFIX ".json"
+#define HISTORY ".json"
+#define WRONG_MARKER ".wrong"         /* "PROBE SEED" of a wrong result that found no room */
+#define FORGOTTEN_MARKER ".forgotten" /* tells a `clear` from a file that went missing */
+#define HOST_FILE "host.json"
+#define STATE_LOCK "state.lock"
 
-struct path {
-  char text[STATE_DIR_SIZE + NAME_MAX];
+struct name {
+  char text[NAME_MAX];
 };
 
-static struct path path_of(const struct store *store, const struct card *card) {
-  struct path path;
-  TEXT_SET(path.text, "%s/%s" SUFFIX, store->directory, card->history.gpu.uuid);
-  return path;
+static struct name name_of(const struct card *card, const char *suffix) {
+  struct name name;
+  TEXT_SET(name.text, "%s%s", card->history.gpu.uuid, suffix);
+  return name;
 }
 
 static bool complain(struct store *store, const char *action) {
-  TEXT_SET(store->problem, "cannot %s state in %s: %s", action, store->directory,
-           errno == EWOULDBLOCK ? "another process holds its lock" : strerror(errno));
+  TEXT_SET(store->problem, "cannot %s state in %s: %s", action, store->directory.path,
+           directory_error(errno));
   return false;
 }
 
@@ -34,139 +39,267 @@ static bool is_same_file(const struct stat *a, const struct stat *b) {
          a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
 }
 
-/* The file wins, except over failures that have not reached it yet. */
-static void adopt(struct card *card, struct history *stored) {
-  const struct history *ours = &card->history;
-  for (size_t i = 0; card->storage.unsaved_latch && i < latch_count(&ours->latch); i++) {
-    latch_add(&stored->latch, &ours->latch.evidence[i]);
-  }
-  if (card->listed) {
-    stored->gpu = ours->gpu;
-  }
-  card->history = *stored;
-  card->storage.unsaved = card->storage.unsaved_latch;
-  card->storage.set_aside = false;
+static uint64_t hash_of(const char *text) {
+  return text ? hash_bytes(HASH_START, text, strlen(text)) : 0;
 }
 
-/* False if the file could not be looked at, and so must not be replaced. */
-static bool refresh(struct store *store, struct card *card) {
-  struct path path = path_of(store, card);
-  struct stat status = {0};
-  if (stat(path.text, &status) != 0 && errno != ENOENT && errno != ENOTDIR) {
+static bool take_absence(struct store *store, struct card *card) {
+  struct stat marker;
+  if (!directory_status(&store->directory, name_of(card, FORGOTTEN_MARKER).text, &marker)) {
     return complain(store, "read");
   }
-  if (is_same_file(&status, &card->storage.seen)) {
-    return true;
-  }
-  if (status.st_nlink == 0) {
-    /* `clear` removes a lost card's file. Any other card is written again. */
-    card->forgotten |= card->history.fault == FAULT_LOST || card->retired;
-    card->storage = (struct storage){.unsaved = true};
-    return true;
-  }
+  card->forgotten |= marker.st_nlink && !card->storage.unseen_results;
+  card->storage = (struct storage){.unsaved = true,
+                                   .unsaved_results = card->history.latch.wrong_results,
+                                   .marked = card->storage.marked};
+  return true;
+}
 
+/* A write of ours that we had stopped waiting for has landed. */
+static void take_own_write(struct card *card, const struct history *stored) {
+  char *text = state_format(&card->history);
+  uint64_t ours = card->history.latch.wrong_results;
+  card->storage.unsaved = hash_of(text) != card->storage.written;
+  card->storage.unsaved_results =
+      ours > stored->latch.wrong_results ? ours - stored->latch.wrong_results : 0;
+  card->storage.set_aside = false;
+  free(text);
+}
+
+static bool take_file(struct store *store, struct card *card) {
   size_t length = 0;
-  char *text = file_read(path.text, STATE_BYTES_MAX, &length);
+  char *text = directory_read(&store->directory, name_of(card, HISTORY).text, &length);
   if (!text && errno != EIO && errno != EFBIG && errno != EISDIR) {
     return complain(store, "read");
   }
   struct history stored;
   char cause[TEXT_SIZE];
   TEXT_SET(cause, "%s", text ? "it describes another GPU" : strerror(errno));
-  if (text && state_parse(text, length, &stored, cause, sizeof cause) &&
-      strcmp(stored.gpu.uuid, card->history.gpu.uuid) == 0) {
-    adopt(card, &stored);
-  } else {
+  if (!text || !state_parse(text, length, &stored, cause, sizeof cause) ||
+      strcmp(stored.gpu.uuid, card->history.gpu.uuid) != 0) {
     TEXT_SET(card->history.damage, "%s", cause);
     card->storage.set_aside = card->storage.unsaved = true;
+  } else if (hash_of(text) == card->storage.written) {
+    take_own_write(card, &stored);
+  } else {
+    merge_stored(card, &stored);
+    card->storage.written = 0;
   }
-  card->storage.seen = status;
   free(text);
   return true;
 }
 
-static void enrol_stored_cards(struct store *store, struct roster *roster, double now) {
-  DIR *directory = opendir(store->directory);
-  if (!directory) {
-    if (errno != ENOENT) {
-      complain(store, "read");
-    }
-    return;
+static bool refresh(struct store *store, struct card *card, struct moment now) {
+  struct stat status;
+  bool looked = directory_status(&store->directory, name_of(card, HISTORY).text, &status) ||
+                complain(store, "read");
+  if (looked && !is_same_file(&status, &card->storage.seen)) {
+    looked = status.st_nlink ? take_file(store, card) : take_absence(store, card);
   }
-  for (const struct dirent *entry; (entry = readdir(directory));) {
-    char uuid[UUID_SIZE];
-    size_t length = strcspn(entry->d_name, ".");
-    TEXT_SET(uuid, "%.*s", (int)length, entry->d_name);
-    if (length < UUID_SIZE && strcmp(entry->d_name + length, SUFFIX) == 0 && uuid_is_plain(uuid)) {
-      roster_card(roster, uuid, now);
-    }
+  if (looked) {
+    card->storage.seen = status;
+    card->storage.unseen_results = false;
   }
-  closedir(directory);
+  history_follow_clock(&card->history, now);
+  return looked;
 }
 
-void store_load(struct store *store, struct roster *roster, double now) {
-  enrol_stored_cards(store, roster, now);
+bool store_refresh(struct store *store, struct card *card) {
+  return refresh(store, card, clock_now());
+}
+
+static void take_wrong_marker(struct store *store, struct card *card, double now) {
+  card->storage.marked = true;
+  char *text = latch_count(&card->history.latch)
+                   ? NULL
+                   : directory_read_marker(&store->directory, name_of(card, WRONG_MARKER).text);
+  if (text) {
+    struct evidence evidence = {
+        now, .result = {.outcome = OUTCOME_WRONG,
+                        .text = "the rest of the evidence found no room on the disk",
+                        .rerun_failed = true}};
+    char *seed = text;
+    probe_find(strsep(&seed, " "), &evidence.result.probe);
+    evidence.result.seed = seed ? strtoull(seed, NULL, 10) & INT64_MAX : 0;
+    card_latch(card, &evidence);
+  }
+  free(text);
+}
+
+static void enrol_stored_cards(struct store *store, struct roster *roster, double now) {
+  char *names = directory_list(&store->directory);
+  if (!names && errno != ENOENT) {
+    complain(store, "read");
+  }
+  for (char *rest = names; rest;) {
+    const char *name = strsep(&rest, "\n");
+    char uuid[UUID_SIZE];
+    size_t length = strcspn(name, ".");
+    TEXT_SET(uuid, "%.*s", (int)length, name);
+    bool marker = strcmp(name + length, WRONG_MARKER) == 0;
+    bool ours = length < UUID_SIZE && uuid_is_plain(uuid) &&
+                (marker || strcmp(name + length, HISTORY) == 0);
+    struct card *card = ours ? roster_card(roster, uuid, now) : NULL;
+    if (card && marker) {
+      take_wrong_marker(store, card, now);
+    }
+  }
+  free(names);
+}
+
+void store_load(struct store *store, struct roster *roster) {
+  struct moment now = clock_now();
+  enrol_stored_cards(store, roster, now.wall);
   for (size_t i = 0; i < roster->count; i++) {
     struct card *card = roster->cards[i];
-    refresh(store, card);
+    refresh(store, card, now);
     card->settings = config_for_gpu(roster->config, &card->history.gpu);
   }
+  roster_compare_links(roster);
+}
+
+static int take_lock(struct store *store) {
+  if (!store->writable) {
+    return -1;
+  }
+  /* After one failure nobody waits again, so a stuck writer costs one wait and not one a card. */
+  int lock = directory_lock(&store->directory, STATE_LOCK, LOCK_EX,
+                            store->problem[0] ? 0 : store->patience);
+  if (lock < 0) {
+    complain(store, "write");
+  }
+  return lock;
+}
+
+static void unlock(struct store *store) {
+  if (store->lock >= 0) {
+    close(store->lock);
+  }
+  store->lock = -1;
 }
 
 void store_begin(struct store *store, struct card *card) {
-  store->lock = -1;
-  if (store->writable) {
-    if (!store->create || directory_make(store->directory)) {
-      /* After one failure nobody waits again, so a stuck writer costs one wait and not one a card.
-       */
-      store->lock = file_lock(store->directory, "state.lock", LOCK_EX,
-                              store->problem[0] ? 0 : store->patience);
-    }
-    if (store->lock < 0) {
-      complain(store, "write");
-    }
-  }
-  if (!refresh(store, card) && store->lock >= 0) {
-    close(store->lock);
-    store->lock = -1;
+  store->lock = take_lock(store);
+  if (!store_refresh(store, card)) {
+    unlock(store); /* a file that could not be read must not be replaced */
   }
 }
 
-/* A second name and not a move, so that at no moment does the card look new. */
-static bool set_aside(const struct path *path, const struct stat *status) {
-  struct path aside;
-  TEXT_SET(aside.text, "%s.damaged-%lld-%llu", path->text, (long long)status->st_mtim.tv_sec,
+static bool set_aside(struct store *store, const struct card *card) {
+  const struct stat *status = &card->storage.seen;
+  struct name name = name_of(card, HISTORY);
+  struct name aside;
+  TEXT_SET(aside.text, "%s.damaged-%lld-%llu", name.text, (long long)status->st_mtim.tv_sec,
            (unsigned long long)status->st_ino);
-  return link(path->text, aside.text) == 0 || errno == EEXIST ||
-         rename(path->text, aside.text) == 0;
+  return directory_keep(&store->directory, name.text, aside.text);
 }
 
-static bool save(const struct store *store, struct card *card) {
-  struct path path = path_of(store, card);
-  if (card->storage.set_aside && !set_aside(&path, &card->storage.seen)) {
+/* Only the process that removes the file leaves word of it, and only if there was a verdict. */
+static bool forget(struct store *store, const struct card *card) {
+  struct directory *directory = &store->directory;
+  bool tell = card->storage.seen.st_nlink && card->history.fault == FAULT_LOST;
+  return (!tell || directory_mark(directory, name_of(card, FORGOTTEN_MARKER).text, "lost")) &&
+         directory_remove(directory, name_of(card, WRONG_MARKER).text) &&
+         directory_remove(directory, name_of(card, HISTORY).text);
+}
+
+static bool save(struct store *store, struct card *card) {
+  struct directory *directory = &store->directory;
+  if (card->storage.set_aside && !set_aside(store, card)) {
     return false;
   }
   if (card->forgotten) {
-    return unlink(path.text) == 0 || errno == ENOENT;
+    return forget(store, card);
+  }
+  char *text = state_format(&card->history);
+  if (!text || (!card->storage.seen.st_nlink &&
+                !directory_remove(directory, name_of(card, FORGOTTEN_MARKER).text))) {
+    free(text);
+    return false;
   }
   struct stat status;
-  char *text = state_format(&card->history);
-  bool saved = text && file_replace(store->directory, strrchr(path.text, '/') + 1, text) &&
-               stat(path.text, &status) == 0;
+  int lock = fcntl(store->lock, F_DUPFD_CLOEXEC, 0);
+  bool saved = directory_write(directory, name_of(card, HISTORY).text, text, lock, &status);
+  card->storage.written = saved || errno != ETIMEDOUT ? 0 : hash_of(text);
   free(text);
+  if (saved && card->storage.marked) {
+    saved = directory_remove(directory, name_of(card, WRONG_MARKER).text);
+  }
   if (saved) {
     card->storage = (struct storage){.seen = status};
   }
   return saved;
 }
 
+static void mark_wrong(struct store *store, struct card *card) {
+  const struct result *result = &card->history.latch.evidence[0].result;
+  char text[CASE_SIZE];
+  TEXT_SET(text, "%s %" PRIu64, probe_catalog[result->probe].name, result->seed);
+  card->storage.marked |= directory_mark(&store->directory, name_of(card, WRONG_MARKER).text, text);
+}
+
 bool store_commit(struct store *store, struct card *card) {
   card->storage.unsaved = true;
-  if (store->lock < 0) {
+  bool saved = store->lock >= 0 && (save(store, card) || complain(store, "write"));
+  /* Without the lock, a `clear` might remove the marker just before we made it again. */
+  if (!saved && store->lock >= 0 && card->storage.unsaved_results &&
+      latch_count(&card->history.latch)) {
+    mark_wrong(store, card);
+  }
+  unlock(store);
+  return saved;
+}
+
+void store_flush(struct store *store, struct card *card) {
+  if (!card->storage.unsaved && !card->forgotten) {
+    return;
+  }
+  store_begin(store, card);
+  /* Another process may have latched a failure since the card was retired. */
+  card->forgotten &=
+      !card->history.retired || !latch_count(&card->history.latch) || !card->storage.seen.st_nlink;
+  if (card->storage.unsaved || card->forgotten) {
+    store_commit(store, card);
+  }
+  unlock(store);
+}
+
+bool store_read_host(struct store *store, struct host_verdict *verdict) {
+  memset(verdict, 0, sizeof *verdict);
+  size_t length = 0;
+  char *text = directory_read(&store->directory, HOST_FILE, &length);
+  if (!text) {
+    return errno == ENOENT || complain(store, "read");
+  }
+  json_t *json = json_loadb(text, length, 0, NULL);
+  bool good = fields_decode(host_verdict_fields, json, verdict);
+  json_decref(json);
+  free(text);
+  if (!good) {
+    *verdict = (struct host_verdict){HOST_BIT(HOST_UNLISTED),
+                                     HOST_FILE " is damaged; the next cycle writes it again"};
+  }
+  return true;
+}
+
+bool store_write_host(struct store *store, const struct host_verdict *verdict) {
+  struct host_verdict stored;
+  if (!store->writable || !store_read_host(store, &stored)) {
     return false;
   }
-  bool saved = save(store, card) || complain(store, "write");
-  close(store->lock);
-  store->lock = -1;
+  if (stored.conditions == verdict->conditions && strcmp(stored.reason, verdict->reason) == 0) {
+    return true;
+  }
+  json_t *json = fields_encode(host_verdict_fields, verdict);
+  char *text = json_dumps(json, JSON_INDENT(1));
+  int lock = text ? take_lock(store) : -1;
+  bool saved = lock >= 0 && (directory_write(&store->directory, HOST_FILE, text, lock, NULL) ||
+                             complain(store, "write"));
+  free(text);
+  json_decref(json);
   return saved;
+}
+
+void store_free(struct store *store) {
+  disk_free(&store->directory.disk);
 }

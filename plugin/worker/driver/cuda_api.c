@@ -2,49 +2,7 @@
 
 #include <stdlib.h>
 
-#include "protocol/problem.h"
-
-/* Only errors that the device itself raises blame it; an unfamiliar one pages nobody. */
-static enum problem_kind blame(CUresult result) {
-  switch (result) {
-  case CUDA_ERROR_OUT_OF_MEMORY:
-  case CUDA_ERROR_DEVICE_UNAVAILABLE:
-    return PROBLEM_SKIP;
-  case CUDA_ERROR_ECC_UNCORRECTABLE:
-  case CUDA_ERROR_NVLINK_UNCORRECTABLE:
-  case CUDA_ERROR_ILLEGAL_ADDRESS:
-  case CUDA_ERROR_HARDWARE_STACK_ERROR:
-  case CUDA_ERROR_ILLEGAL_INSTRUCTION:
-  case CUDA_ERROR_MISALIGNED_ADDRESS:
-  case CUDA_ERROR_INVALID_ADDRESS_SPACE:
-  case CUDA_ERROR_INVALID_PC:
-  case CUDA_ERROR_LAUNCH_FAILED:
-  case CUDA_ERROR_LAUNCH_TIMEOUT:
-    return PROBLEM_FAULT;
-  default:
-    return PROBLEM_ERROR;
-  }
-}
-
-static const char *explanation(CUresult result) {
-  switch (result) {
-  case CUDA_ERROR_OUT_OF_MEMORY:
-    return "; there is too little free memory";
-  case CUDA_ERROR_DEVICE_UNAVAILABLE:
-    return "; another process has the card to itself";
-  case CUDA_ERROR_NO_BINARY_FOR_GPU:
-    return "; this build has no kernels for the card: build with a toolkit that supports it";
-  case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
-  case CUDA_ERROR_INVALID_IMAGE:
-    return "; the driver is too old for the built kernels: upgrade it";
-  case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
-    return "; the driver's library and kernel module differ, as during an upgrade";
-  case CUDA_ERROR_SYSTEM_NOT_READY:
-    return "; is the fabric manager running?";
-  default:
-    return "";
-  }
-}
+#include "worker/driver/codes.h"
 
 bool cuda_check(const struct cuda_api *api, CUresult result, const char *call,
                 struct problem *problem) {
@@ -53,8 +11,9 @@ bool cuda_check(const struct cuda_api *api, CUresult result, const char *call,
   }
   const char *name = NULL;
   api->cuGetErrorName(result, &name);
-  problem_set(problem, blame(result), "%s: %s (%d)%s", call, name ? name : "error", (int)result,
-              explanation(result));
+  const struct code code = cuda_code((int)result);
+  problem_set(problem, code.kind, "%s: %s (%d)%s%s", call, name ? name : "error", (int)result,
+              code.advice ? "; " : "", code.advice ? code.advice : "");
   problem->from_cuda = true;
   return false;
 }

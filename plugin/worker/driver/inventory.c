@@ -46,8 +46,12 @@ static bool list_instances(struct listing *listing, nvmlDevice_t board, struct r
     listing->take(&record, listing->context);
     any = true;
   }
-  return any || problem_set(&listing->problem, PROBLEM_SKIP,
-                            "%s is in MIG mode and has no instance", record.gpu.parent_uuid);
+  if (!any) {
+    problem_set(&listing->problem, PROBLEM_SKIP, "%s is in MIG mode and has no instance",
+                record.gpu.parent_uuid);
+    memcpy(listing->problem.pci, record.gpu.pci, PCI_SIZE);
+  }
+  return any;
 }
 
 static bool list_card(struct listing *listing, unsigned index, struct record record) {
@@ -86,6 +90,7 @@ void inventory_list(void (*take)(const struct record *record, void *context), vo
     give_problem(&listing);
     return;
   }
+  take(&(struct record){RECORD_DRIVER, .driver = nvml->start_seconds}, context);
   struct record record = {.kind = RECORD_GPU};
   if (nvml->nvmlSystemGetDriverVersion(record.gpu.driver, VERSION_SIZE) != NVML_SUCCESS) {
     record.gpu.driver[0] = '\0';

@@ -13,4 +13,8 @@
   api->function = (__typeof__(api->function))dlsym(library, LIBRARY_SYMBOL(function));             \
   missing = missing || api->function ? missing : LIBRARY_SYMBOL(function);
 
+/* The same for a function that the driver may lack, which then stays NULL. */
+#define LIBRARY_BIND_OPTIONAL(function)                                                            \
+  api->function = (__typeof__(api->function))dlsym(library, #function);
+
 #endif

@@ -1,26 +1,21 @@
 #include "worker/driver/nvml_api.h"
 
-#include "protocol/problem.h"
-
-static enum problem_kind blame(nvmlReturn_t result) {
-  switch (result) {
-  case NVML_ERROR_DRIVER_NOT_LOADED:
-  case NVML_ERROR_LIBRARY_NOT_FOUND:
-    return PROBLEM_DRIVER_MISSING;
-  case NVML_ERROR_GPU_IS_LOST:
-    return PROBLEM_LOST;
-  default:
-    return PROBLEM_ERROR;
-  }
-}
+#include "protocol/clock.h"
+#include "worker/driver/codes.h"
 
 bool nvml_check(const struct nvml_api *api, nvmlReturn_t result, const char *call,
                 struct problem *problem) {
-  return result == NVML_SUCCESS ||
-         problem_set(problem, blame(result), "%s: %s", call, api->nvmlErrorString(result));
+  if (result == NVML_SUCCESS) {
+    return true;
+  }
+  const struct code code = nvml_code((int)result);
+  return problem_set(problem, code.kind, "%s: %s%s%s", call, api->nvmlErrorString(result),
+                     code.advice ? "; " : "", code.advice ? code.advice : "");
 }
 
 bool nvml_start(struct nvml_api *api, struct problem *problem) {
+  const double started = clock_steady();
+  api->start_seconds = 0;
   void *library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
   if (!library) {
     return problem_set(problem, PROBLEM_DRIVER_MISSING, "no NVIDIA driver: %s", dlerror());
@@ -31,12 +26,10 @@ bool nvml_start(struct nvml_api *api, struct problem *problem) {
     return problem_set(problem, PROBLEM_ERROR, "the driver is too old: libnvidia-ml.so.1 lacks %s",
                        missing);
   }
-  if (nvml_check(api, api->nvmlInit(), "nvmlInit", problem)) {
-    return true;
+  NVML_OPTIONAL_FUNCTIONS(LIBRARY_BIND_OPTIONAL)
+  if (!nvml_check(api, api->nvmlInit(), "nvmlInit", problem)) {
+    return false;
   }
-  /* Whichever card made the library fail, it need not be the one that this worker is for. */
-  if (problem->kind == PROBLEM_LOST) {
-    problem->kind = PROBLEM_ERROR;
-  }
-  return false;
+  api->start_seconds = clock_steady() - started;
+  return true;
 }

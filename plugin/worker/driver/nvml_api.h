@@ -24,13 +24,36 @@
   F(nvmlDeviceGetMaxPcieLinkGeneration) F(nvmlDeviceGetMaxPcieLinkWidth)                           \
   F(nvmlDeviceGetEccMode) F(nvmlDeviceGetTotalEccErrors) F(nvmlDeviceGetRemappedRows)              \
   F(nvmlDeviceGetTemperature) F(nvmlDeviceGetPowerUsage) F(nvmlDeviceGetEnforcedPowerLimit)        \
-  F(nvmlDeviceGetPowerManagementDefaultLimit) F(nvmlDeviceGetCurrentClocksThrottleReasons)
+  F(nvmlDeviceGetPowerManagementDefaultLimit) F(nvmlDeviceGetCurrentClocksThrottleReasons)    \
+  F(nvmlDeviceGetFieldValues)
+
+/* Later drivers add these. They are declared below, since the headers of CUDA 12.0 lack them. */
+#define NVML_OPTIONAL_FUNCTIONS(F)                                                                 \
+  F(nvmlDeviceGetSramEccErrorStatus) F(nvmlSystemGetConfComputeState) F(nvmlDeviceGetNumaNodeId)
 /* clang-format on */
+
+/* nvmlEccSramErrorStatus_v1_t */
+struct nvml_sram_status {
+  unsigned version;
+  unsigned long long counts[11];
+  unsigned threshold_exceeded;
+};
+
+/* nvmlConfComputeSystemState_t */
+struct nvml_confidential_state {
+  unsigned environment;
+  unsigned enabled;
+  unsigned developer_tools;
+};
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 struct nvml_api {
   NVML_FUNCTIONS(LIBRARY_POINTER)
+  nvmlReturn_t (*nvmlDeviceGetSramEccErrorStatus)(nvmlDevice_t, struct nvml_sram_status *);
+  nvmlReturn_t (*nvmlSystemGetConfComputeState)(struct nvml_confidential_state *);
+  nvmlReturn_t (*nvmlDeviceGetNumaNodeId)(nvmlDevice_t, unsigned *);
+  double start_seconds; /* that nvml_start took */
 };
 #pragma GCC diagnostic pop
 

@@ -3,7 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "protocol/problem.h"
+#include "worker/driver/codes.h"
+#include "worker/driver/sysfs.h"
 
 enum { PROCESSES_MAX = 64 };
 
@@ -47,7 +48,15 @@ static bool find(struct nvml_card *card, const struct gpu_identity *gpu, struct 
         has_uuid(card, card->board, uuid, &present, problem))) {
     return false;
   }
-  if (!present && nvml->nvmlDeviceGetHandleByUUID(uuid, &card->board) != NVML_SUCCESS) {
+  const nvmlReturn_t search =
+      present ? NVML_SUCCESS : nvml->nvmlDeviceGetHandleByUUID(uuid, &card->board);
+  /* The search passes other cards, so their failures say nothing; but ours may be hidden from it.
+   */
+  if (search != NVML_SUCCESS && search != NVML_ERROR_NOT_FOUND &&
+      nvml_code((int)search).kind < PROBLEM_UNANSWERED) {
+    return nvml_check(nvml, search, "nvmlDeviceGetHandleByUUID", problem);
+  }
+  if (search != NVML_SUCCESS) {
     return problem_set(problem, PROBLEM_ABSENT, "the driver no longer lists the card at %s",
                        gpu->pci);
   }
@@ -55,9 +64,16 @@ static bool find(struct nvml_card *card, const struct gpu_identity *gpu, struct 
   return !instance || find_instance(card, gpu->uuid, problem);
 }
 
-bool card_open(struct nvml_card *card, const struct gpu_identity *gpu, struct problem *problem) {
+bool card_open(struct nvml_card *card, const struct gpu_identity *gpu,
+               void (*started)(double seconds), struct problem *problem) {
   if (!nvml_start(&card->nvml, problem)) {
+    /* Whichever card made the library fail, it need not be this one. */
+    problem->kind = problem->kind > PROBLEM_ERROR ? PROBLEM_ERROR : problem->kind;
     return false;
+  }
+  memcpy(card->pci, gpu->pci, PCI_SIZE);
+  if (started) {
+    started(card->nvml.start_seconds);
   }
   if (!find(card, gpu, problem)) {
     card_close(card);
@@ -103,11 +119,24 @@ static bool is_partitioned(const struct nvml_card *card) {
          mode == NVML_DEVICE_MIG_ENABLE;
 }
 
+/* NVML answers this only where the kernel has taken the card's memory as a node of its own. */
+static bool is_numa_node(const struct nvml_card *card) {
+  unsigned node = 0;
+  return card->nvml.nvmlDeviceGetNumaNodeId &&
+         card->nvml.nvmlDeviceGetNumaNodeId(card->board, &node) == NVML_SUCCESS;
+}
+
 bool card_read_load(const struct nvml_card *card, struct load *load, struct problem *problem) {
   const struct nvml_api *nvml = &card->nvml;
   nvmlMemory_v2_t memory = {.version = nvmlMemory_v2};
   nvmlComputeMode_t mode = NVML_COMPUTEMODE_DEFAULT;
-  if (!NVML_CALL(nvml, problem, nvmlDeviceGetMemoryInfo_v2, card->handle, &memory) ||
+  const nvmlReturn_t result = nvml->nvmlDeviceGetMemoryInfo_v2(card->handle, &memory);
+  if (result == NVML_ERROR_NOT_SUPPORTED) {
+    /* The card has no memory of its own, as on a GB10. Leave the host half of what it can spare. */
+    memory = (nvmlMemory_v2_t){.free = host_available_bytes() / 2};
+  }
+  if ((result != NVML_ERROR_NOT_SUPPORTED &&
+       !nvml_check(nvml, result, "nvmlDeviceGetMemoryInfo_v2", problem)) ||
       !NVML_CALL(nvml, problem, nvmlDeviceGetComputeMode, card->board, &mode)) {
     return false;
   }
@@ -117,6 +146,7 @@ bool card_read_load(const struct nvml_card *card, struct load *load, struct prob
       .processes = count,
       .used_bytes = memory.used,
       .free_bytes = memory.free,
+      .host_pages = is_numa_node(card),
       .partitioned = is_partitioned(card),
       .mps = under_mps(card, processes, count),
       .prohibited = mode == NVML_COMPUTEMODE_PROHIBITED,

@@ -2,17 +2,20 @@
 #ifndef WORKER_DRIVER_NVML_CARD_H
 #define WORKER_DRIVER_NVML_CARD_H
 
+#include "worker/driver/load.h"
 #include "worker/driver/nvml_api.h"
-#include "worker/runner/admission.h"
 
 struct nvml_card {
   struct nvml_api nvml;
+  char pci[PCI_SIZE];
   nvmlDevice_t board;  /* the whole card */
   nvmlDevice_t handle; /* the MIG instance, or else the board again */
 };
 
-/* Touches no other card. After success, end with card_close(). */
-bool card_open(struct nvml_card *card, const struct gpu_identity *gpu, struct problem *problem);
+/* Starts NVML, tells `started` so, and finds the card, touching no other. After success, end with
+ * card_close(). */
+bool card_open(struct nvml_card *card, const struct gpu_identity *gpu,
+               void (*started)(double seconds), struct problem *problem);
 void card_close(struct nvml_card *card);
 
 /* Who is using the card, and how. */

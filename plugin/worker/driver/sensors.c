@@ -1,10 +1,31 @@
 #include "worker/driver/sensors.h"
 
+#include "worker/driver/sysfs.h"
+
+/* NVML's numbers, which the headers of CUDA 12.0 lack in part. */
+enum { FIELD_RETIREMENT_PENDING = 31, FIELD_RECOVERY_ACTION = 230 };
+
+static void ask_for_recovery(struct properties *properties, double action) {
+  if (properties->value[PROPERTY_RECOVERY_ACTION] == RECOVERY_NONE) {
+    property_set(properties, PROPERTY_RECOVERY_ACTION, action);
+  }
+}
+
+/* No reading is essential, but two ways of refusing one are signs themselves. */
+static bool answered(nvmlReturn_t result, struct properties *properties) {
+  if (result == NVML_ERROR_RESET_REQUIRED) {
+    property_set(properties, PROPERTY_RECOVERY_ACTION, RECOVERY_RESET);
+  } else if (result == NVML_ERROR_CORRUPTED_INFOROM) {
+    property_set(properties, PROPERTY_INFOROM_CORRUPT, 1);
+  }
+  return result == NVML_SUCCESS;
+}
+
 /* Sets `property` from a function whose last argument is an unsigned result. */
 #define READ(property, scale, function, ...)                                                       \
   do {                                                                                             \
     unsigned value = 0;                                                                            \
-    if (card->nvml.function(__VA_ARGS__, &value) == NVML_SUCCESS) {                                \
+    if (answered(card->nvml.function(__VA_ARGS__, &value), properties)) {                          \
       property_set(properties, PROPERTY_##property, value *(scale));                               \
     }                                                                                              \
   } while (0)
@@ -16,21 +37,24 @@ static void read_error_counts(const struct nvml_card *card, struct properties *p
   const struct nvml_api *nvml = &card->nvml;
   nvmlEnableState_t mode;
   nvmlEnableState_t pending_mode;
-  if (nvml->nvmlDeviceGetEccMode(card->board, &mode, &pending_mode) == NVML_SUCCESS) {
+  if (answered(nvml->nvmlDeviceGetEccMode(card->board, &mode, &pending_mode), properties)) {
     property_set(properties, PROPERTY_ECC_ENABLED, mode == NVML_FEATURE_ENABLED);
   }
   unsigned long long errors;
-  if (nvml->nvmlDeviceGetTotalEccErrors(card->board, NVML_MEMORY_ERROR_TYPE_CORRECTED,
-                                        NVML_VOLATILE_ECC, &errors) == NVML_SUCCESS) {
+  if (answered(nvml->nvmlDeviceGetTotalEccErrors(card->board, NVML_MEMORY_ERROR_TYPE_CORRECTED,
+                                                 NVML_VOLATILE_ECC, &errors),
+               properties)) {
     property_set(properties, PROPERTY_ECC_CORRECTED, (double)errors);
   }
-  if (nvml->nvmlDeviceGetTotalEccErrors(card->board, NVML_MEMORY_ERROR_TYPE_UNCORRECTED,
-                                        NVML_VOLATILE_ECC, &errors) == NVML_SUCCESS) {
+  if (answered(nvml->nvmlDeviceGetTotalEccErrors(card->board, NVML_MEMORY_ERROR_TYPE_UNCORRECTED,
+                                                 NVML_VOLATILE_ECC, &errors),
+               properties)) {
     property_set(properties, PROPERTY_ECC_UNCORRECTED, (double)errors);
   }
   unsigned corrected, uncorrected, pending, failed;
-  if (nvml->nvmlDeviceGetRemappedRows(card->board, &corrected, &uncorrected, &pending, &failed) ==
-      NVML_SUCCESS) {
+  if (answered(
+          nvml->nvmlDeviceGetRemappedRows(card->board, &corrected, &uncorrected, &pending, &failed),
+          properties)) {
     property_set(properties, PROPERTY_ROWS_REMAPPED_CORRECTED, corrected);
     property_set(properties, PROPERTY_ROWS_REMAPPED_UNCORRECTED, uncorrected);
     property_set(properties, PROPERTY_REMAP_PENDING, pending != 0);
@@ -38,9 +62,36 @@ static void read_error_counts(const struct nvml_card *card, struct properties *p
   }
 }
 
+static void read_warnings(const struct nvml_card *card, struct properties *properties) {
+  const struct nvml_api *nvml = &card->nvml;
+  nvmlFieldValue_t fields[] = {
+      {.fieldId = FIELD_RECOVERY_ACTION, .nvmlReturn = NVML_ERROR_NOT_SUPPORTED},
+      {.fieldId = FIELD_RETIREMENT_PENDING, .nvmlReturn = NVML_ERROR_NOT_SUPPORTED},
+  };
+  /* The values are small, so on a little-endian host each type's starts with the same word. */
+  if (answered(nvml->nvmlDeviceGetFieldValues(card->board, 2, fields), properties)) {
+    if (answered(fields[0].nvmlReturn, properties)) {
+      ask_for_recovery(properties, fields[0].value.uiVal);
+    }
+    if (answered(fields[1].nvmlReturn, properties)) {
+      property_set(properties, PROPERTY_RETIREMENT_PENDING, fields[1].value.uiVal != 0);
+    }
+  }
+  struct nvml_sram_status sram = {.version = (unsigned)sizeof sram | 1U << 24};
+  if (nvml->nvmlDeviceGetSramEccErrorStatus &&
+      answered(nvml->nvmlDeviceGetSramEccErrorStatus(card->board, &sram), properties)) {
+    property_set(properties, PROPERTY_SRAM_THRESHOLD, sram.threshold_exceeded != 0);
+  }
+  struct nvml_confidential_state confidential = {0};
+  if (nvml->nvmlSystemGetConfComputeState &&
+      nvml->nvmlSystemGetConfComputeState(&confidential) == NVML_SUCCESS) {
+    property_set(properties, PROPERTY_CONFIDENTIAL, confidential.enabled != 0);
+  }
+}
+
 void sensors_read_fixed(const struct nvml_card *card, struct properties *properties) {
   nvmlMemory_v2_t memory = {.version = nvmlMemory_v2};
-  if (card->nvml.nvmlDeviceGetMemoryInfo_v2(card->handle, &memory) == NVML_SUCCESS) {
+  if (answered(card->nvml.nvmlDeviceGetMemoryInfo_v2(card->handle, &memory), properties)) {
     property_set(properties, PROPERTY_MEMORY_TOTAL, (double)memory.total);
     property_set(properties, PROPERTY_MEMORY_FREE, (double)memory.free);
   }
@@ -57,6 +108,8 @@ void sensors_read_fixed(const struct nvml_card *card, struct properties *propert
   READ(POWER_LIMIT, MILLI, nvmlDeviceGetEnforcedPowerLimit, card->board);
   READ(POWER_LIMIT_DEFAULT, MILLI, nvmlDeviceGetPowerManagementDefaultLimit, card->board);
   read_error_counts(card, properties);
+  read_warnings(card, properties);
+  sysfs_read_slot(card->pci, properties);
 
   /* Memory moves data on both edges of its clock. */
   const double peak = properties->value[PROPERTY_MEMORY_CLOCK_MAX] * 2 *
@@ -72,7 +125,8 @@ void sensors_read_state(const struct nvml_card *card, struct properties *propert
   READ(SM_CLOCK, MEGA, nvmlDeviceGetClockInfo, card->board, NVML_CLOCK_SM);
   READ(MEMORY_CLOCK, MEGA, nvmlDeviceGetClockInfo, card->board, NVML_CLOCK_MEM);
   unsigned long long reasons;
-  if (card->nvml.nvmlDeviceGetCurrentClocksThrottleReasons(card->board, &reasons) == NVML_SUCCESS) {
+  if (answered(card->nvml.nvmlDeviceGetCurrentClocksThrottleReasons(card->board, &reasons),
+               properties)) {
     const unsigned long long thermal =
         nvmlClocksThrottleReasonSwThermalSlowdown | nvmlClocksThrottleReasonHwThermalSlowdown;
     const unsigned long long hardware =

@@ -40,9 +40,14 @@ static uint64_t wanted_buffer(const struct request *request, const struct load *
   }
 }
 
+bool load_is_busy(const struct load *load) {
+  const uint64_t total = load->used_bytes + load->free_bytes;
+  return load->processes > 0 || load->used_bytes > (load->host_pages ? total / 8 : IDLE_BYTES_MAX);
+}
+
 bool admit(const struct request *request, const struct load *load, struct plan *plan,
            struct problem *problem) {
-  const bool busy = load->processes > 0 || load->used_bytes > IDLE_BYTES_MAX;
+  const bool busy = load_is_busy(load);
   const uint64_t headroom = busy ? request->headroom : 0;
   const uint64_t usable = load->free_bytes - at_most(load->free_bytes, headroom);
   const char *reason = forbidden(request, load, busy);

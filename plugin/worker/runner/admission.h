@@ -5,6 +5,7 @@
 
 #include "protocol/record.h"
 #include "protocol/request.h"
+#include "worker/driver/load.h"
 
 #define MEBIBYTE (UINT64_C(1) << 20)
 
@@ -16,15 +17,7 @@
 /* Enough to read within 2% of the full rate, and with a context under 800 MiB in all. */
 #define LIGHT_BUFFER (416 * MEBIBYTE)
 
-struct load {
-  unsigned processes;
-  uint64_t used_bytes;
-  uint64_t free_bytes;
-  bool partitioned; /* a whole card in MIG mode */
-  bool mps;
-  bool exclusive;
-  bool prohibited;
-};
+bool load_is_busy(const struct load *load);
 
 /* False, with the reason, if the card is to be left alone. */
 bool admit(const struct request *request, const struct load *load, struct plan *plan,

@@ -2,17 +2,15 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "protocol/clock.h"
+#include "protocol/lock_name.h"
 
 enum { RETRY_MS = 5 };
 
 int lock_take(const char *name, double patience, const struct lifeline *lifeline) {
-  struct sockaddr_un address = {.sun_family = AF_UNIX};
-  snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "gpu-selftest/%s", name);
+  const struct sockaddr_un address = lock_address(name);
   const double deadline = clock_steady() + patience;
   const int lock = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
   while (lock >= 0 && bind(lock, (const struct sockaddr *)&address, sizeof address) != 0) {

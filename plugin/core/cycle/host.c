@@ -1,0 +1,100 @@
+#include "core/cycle/host.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/cycle/reconcile.h"
+#include "core/state/file.h"
+
+bool host_card_is_asleep(const struct host *host, const struct card *card) {
+  if (!host->pci_devices || card->history.retired || !card->history.gpu.pci[0]) {
+    return false;
+  }
+  char path[PATH_MAX];
+  TEXT_SET(path, "%s/%s/power/runtime_status", host->pci_devices, card->history.gpu.pci);
+  size_t length = 0;
+  char *status = file_read(path, VALUE_SIZE, &length);
+  bool asleep = status && strncmp(status, "suspend", strlen("suspend")) == 0;
+  free(status);
+  return asleep;
+}
+
+static bool is_about(const struct xid *xid, const struct card *card,
+                     const struct inventory *inventory) {
+  return strcmp(xid->pci, card->history.gpu.pci) == 0 && !card->history.retired &&
+         !card->overlooked && (card->listed || !inventory_gpu_at(inventory, xid->pci));
+}
+
+static void count_xids(struct host *host, struct card *card, struct moment now) {
+  const struct inventory *inventory = &host->inventory;
+  bool begun = false;
+  for (size_t i = 0; i < inventory->xid_count; i++) {
+    const struct xid *xid = &inventory->xids[i];
+    if (is_about(xid, card, inventory) && xids_is_new(&card->history.xids, xid, now)) {
+      if (!begun) {
+        store_begin(&host->store, card);
+        begun = true;
+      }
+      xids_take(&card->history.xids, xid, now);
+    }
+  }
+  if (begun) {
+    store_commit(&host->store, card);
+  }
+}
+
+static void take_xids(struct host *host, struct moment now) {
+  struct inventory *inventory = &host->inventory;
+  for (size_t i = 0; i < host->roster.count; i++) {
+    count_xids(host, host->roster.cards[i], now);
+  }
+  /* Until the driver has listed its cards, an Xid may be about one that is not known yet. */
+  if (inventory->driver_answered && inventory->xid_count) {
+    host->log_position = inventory->xids[inventory->xid_count - 1].position;
+  }
+  free(inventory->xids);
+  inventory->xids = NULL;
+  inventory->xid_count = 0;
+}
+
+void host_survey(struct host *host, bool is_plugin) {
+  struct inventory *inventory = &host->inventory;
+  inventory_free(inventory);
+  for (size_t i = 0; i < host->roster.count; i++) {
+    if (host_card_is_asleep(host, host->roster.cards[i])) {
+      return;
+    }
+  }
+  const struct settings *settings = &host->config->host;
+  inventory_take(inventory, &host->supervisor, settings->user, settings->timeout,
+                 host->log_position);
+  size_t hidden = 0;
+  for (size_t i = 0; i < inventory->bus_count; i++) {
+    hidden += inventory->bus[i].hidden && !inventory_gpu_at(inventory, inventory->bus[i].pci);
+  }
+  host->partial_view = host->defers || (!is_plugin && hidden > inventory->empty_cards);
+  struct moment now = clock_now();
+  if (host->partial_view && inventory->status == INVENTORY_COMPLETE) {
+    roster_reconcile_partly(&host->roster, inventory, now.wall);
+  } else {
+    roster_reconcile(&host->roster, inventory, now.wall);
+  }
+  for (size_t i = 0; i < host->roster.count; i++) {
+    history_follow_clock(&host->roster.cards[i]->history, now);
+  }
+  take_xids(host, now);
+}
+
+void host_settle(struct host *host) {
+  for (size_t i = 0; i < host->roster.count; i++) {
+    store_flush(&host->store, host->roster.cards[i]);
+  }
+  roster_tidy(&host->roster);
+}
+
+void host_free(struct host *host) {
+  supervisor_free(&host->supervisor);
+  inventory_free(&host->inventory);
+  roster_free(&host->roster);
+  store_free(&host->store);
+}

@@ -1,0 +1,132 @@
+#include "core/cycle/host_judge.h"
+
+#include <string.h>
+
+enum { ERRORS_TO_WARN = 2 };
+
+/* Conditions are raised from the gravest, which gives the reason. */
+#define RAISE(verdict, condition, ...)                                                             \
+  do {                                                                                             \
+    if (!(verdict)->conditions) {                                                                  \
+      TEXT_SET((verdict)->reason, __VA_ARGS__);                                                    \
+    }                                                                                              \
+    (verdict)->conditions |= HOST_BIT(condition);                                                  \
+  } while (0)
+
+/* Known cards that are not listed, and have a failure of their own to say so. */
+static size_t count_explained(const struct roster *roster, const char *pci) {
+  size_t count = 0;
+  for (size_t i = 0; i < roster->count; i++) {
+    const struct card *card = roster->cards[i];
+    count += !card->listed && card->history.fault && !card->history.retired &&
+             (!pci || strcmp(card->history.gpu.pci, pci) == 0);
+  }
+  return count;
+}
+
+/* A sandbox may show a bus that is not the one which the driver's addresses are on. */
+static bool bus_is_comparable(const struct inventory *inventory) {
+  for (size_t i = 0; i < inventory->count; i++) {
+    if (!inventory_bus_device(inventory, inventory->gpus[i].pci)) {
+      return false;
+    }
+  }
+  return inventory->status == INVENTORY_COMPLETE;
+}
+
+/* A GPU on the bus with this driver that nothing accounts for, or NULL. */
+static const struct bus_device *find_missing(const struct host *host, const char *driver) {
+  const struct inventory *inventory = &host->inventory;
+  for (size_t i = 0; i < inventory->bus_count; i++) {
+    const struct bus_device *device = &inventory->bus[i];
+    struct gpu_identity gpu = {.index = -1};
+    TEXT_SET(gpu.pci, "%s", device->pci);
+    if (strcmp(device->driver, driver) == 0 && !device->hidden &&
+        !inventory_gpu_at(inventory, device->pci) && !count_explained(&host->roster, device->pci) &&
+        config_for_gpu(host->config, &gpu).enabled) {
+      return bus_is_comparable(inventory) ? device : NULL;
+    }
+  }
+  return NULL;
+}
+
+/* Whole cards that work or are put to another use. */
+static size_t count_present(const struct inventory *inventory) {
+  size_t count = 0;
+  size_t hidden = 0;
+  for (size_t i = 0; i < inventory->count; i++) {
+    const char *parent = inventory->gpus[i].parent_uuid;
+    count += !parent[0] || i == 0 || strcmp(parent, inventory->gpus[i - 1].parent_uuid) != 0;
+  }
+  for (size_t i = 0; i < inventory->bus_count; i++) {
+    const struct bus_device *device = &inventory->bus[i];
+    if (!inventory_gpu_at(inventory, device->pci)) {
+      hidden += device->hidden;
+      count += !device->hidden && device->driver[0] && strcmp(device->driver, NVIDIA_DRIVER) != 0;
+    }
+  }
+  return count + (hidden > inventory->empty_cards ? hidden : inventory->empty_cards);
+}
+
+static void find_failures(struct host_verdict *verdict, const struct host *host) {
+  const struct inventory *inventory = &host->inventory;
+  size_t explained = count_explained(&host->roster, NULL);
+  if (inventory->failed_cards > explained) {
+    RAISE(verdict, HOST_LOST, "cannot list a failed GPU: %s", inventory->reason);
+  }
+  if (host->partial_view) {
+    return;
+  }
+  const struct bus_device *missing = find_missing(host, NVIDIA_DRIVER);
+  if (missing) {
+    RAISE(verdict, HOST_LOST, "the GPU at %s is on the bus, and the driver could not start it",
+          missing->pci);
+  }
+  size_t expected = (size_t)host->config->host.expect_gpus;
+  if (inventory->driver_answered && count_present(inventory) + explained < expected) {
+    RAISE(verdict, HOST_LOST, "a GPU is missing: the host has %zu, and expect_gpus is %zu",
+          count_present(inventory), expected);
+  }
+  if (inventory->status == INVENTORY_HUNG && host->roster.count == 0) {
+    RAISE(verdict, HOST_HUNG, "cannot list the GPUs: %s", inventory->reason);
+  }
+}
+
+static void find_untested(struct host_verdict *verdict, const struct roster *roster) {
+  const struct history *first = NULL;
+  size_t count = 0;
+  for (size_t i = 0; i < roster->count; i++) {
+    const struct history *history = &roster->cards[i]->history;
+    if (history->errors_in_a_row >= ERRORS_TO_WARN && !history->fault) {
+      first = first ? first : history;
+      count++;
+    }
+  }
+  if (first) {
+    RAISE(verdict, HOST_UNTESTED, "%zu of %zu GPUs cannot be tested: %s", count, roster->count,
+          first->attempt_reason);
+  }
+}
+
+struct host_verdict host_judge(const struct host *host) {
+  const struct inventory *inventory = &host->inventory;
+  struct host_verdict verdict = {0};
+  find_failures(&verdict, host);
+  const struct bus_device *unclaimed = host->partial_view ? NULL : find_missing(host, "");
+  if (unclaimed) {
+    RAISE(&verdict, HOST_UNCLAIMED, "the GPU at %s is on the bus, and no driver has taken it",
+          unclaimed->pci);
+  }
+  /* A known card that spoils the list has its own verdict. */
+  bool explained = inventory->driver_answered && count_explained(&host->roster, NULL) > 0;
+  if (inventory->status > INVENTORY_COMPLETE && !explained) {
+    RAISE(&verdict, HOST_UNLISTED, "cannot list the GPUs: %s", inventory->reason);
+  }
+  find_untested(&verdict, &host->roster);
+  if (inventory->driver_seconds > host->config->host.timeout / 2) {
+    RAISE(&verdict, HOST_SLOW_START,
+          "the driver took %.0f s to start, as it will in every cycle; turn persistence mode on",
+          inventory->driver_seconds);
+  }
+  return verdict;
+}

@@ -1,0 +1,50 @@
+/* The files of the state directory by name, each reached within the disk's patience. Failures leave
+ * errno set. */
+#ifndef CORE_STATE_DIRECTORY_H
+#define CORE_STATE_DIRECTORY_H
+
+#include "core/state/disk.h"
+
+struct directory {
+  const char *path;
+  bool create; /* make it if it is missing */
+  struct disk disk;
+};
+
+/* Or missing, and to be made. */
+bool directory_is_writable(struct directory *directory);
+
+/* The names, each ended by a newline, for the caller to free. */
+char *directory_list(struct directory *directory);
+
+/* A missing file gives a zeroed status. */
+bool directory_status(struct directory *directory, const char *name, struct stat *status);
+
+/* As file_read. */
+char *directory_read(struct directory *directory, const char *name, size_t *length);
+
+/* As file_lock. */
+int directory_lock(struct directory *directory, const char *name, int operation, double patience);
+
+/* Whether another process holds a lock on the file. */
+bool directory_is_locked(struct directory *directory, const char *name);
+
+/* As file_replace. Closes `lock` (-1 for none) once the work is over, however late that is. */
+bool directory_write(struct directory *directory, const char *name, const char *text, int lock,
+                     struct stat *status);
+
+/* A file that is missing counts as removed. */
+bool directory_remove(struct directory *directory, const char *name);
+
+/* Gives a file a second name, so that at no moment is it missing; failing that, moves it. */
+bool directory_keep(struct directory *directory, const char *name, const char *other_name);
+
+/* A marker holds a few bytes in a symbolic link, which takes no block of a full disk. One that is
+ * there already stays. The caller frees the text that is read. */
+bool directory_mark(struct directory *directory, const char *name, const char *text);
+char *directory_read_marker(struct directory *directory, const char *name);
+
+/* strerror, in the terms of this module. */
+const char *directory_error(int error);
+
+#endif

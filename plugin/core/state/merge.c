@@ -1,0 +1,48 @@
+#include "core/state/merge.h"
+
+#include <string.h>
+
+static void merge_latch(struct card *card, const struct history *stored, bool cleared) {
+  struct latch *latch = &card->history.latch;
+  struct storage *storage = &card->storage;
+  if (cleared && !storage->unseen_results) {
+    *latch = stored->latch;
+    storage->unsaved_results = 0;
+    return;
+  }
+  uint64_t counted = stored->latch.wrong_results + storage->unsaved_results;
+  latch_unite(latch, &stored->latch);
+  latch->wrong_results = cleared || counted > latch->wrong_results ? counted : latch->wrong_results;
+  storage->unsaved_results = latch->wrong_results - stored->latch.wrong_results;
+}
+
+void merge_stored(struct card *card, const struct history *stored) {
+  const struct history *ours = &card->history;
+  bool cleared = stored->cleared > ours->cleared;
+  bool ahead = card->storage.unsaved && ours->attempt != ATTEMPT_NONE;
+  struct history merged = *stored;
+  merged.verified &= !latch_count(&ours->latch) || !card->storage.unsaved_results;
+  merge_latch(card, stored, cleared);
+  merged.latch = ours->latch;
+  merged.cleared = cleared ? stored->cleared : ours->cleared;
+  if (card->listed) {
+    merged.gpu = ours->gpu;
+    merged.retired = false;
+  }
+  if (ours->xids.application + ours->xids.hardware >
+      stored->xids.application + stored->xids.hardware) {
+    merged.xids = ours->xids;
+  }
+  if (ahead) {
+    merged.announced_health = ours->announced_health;
+    merged.announced_conditions = cleared ? 0 : ours->announced_conditions;
+  }
+  if (ahead && !cleared && ours->fault) {
+    merged.fault = ours->fault;
+    merged.fault_outside = ours->fault_outside;
+    memcpy(merged.fault_reason, ours->fault_reason, sizeof merged.fault_reason);
+  }
+  card->history = merged;
+  card->storage.unsaved = ahead || card->storage.unsaved_results > 0;
+  card->storage.set_aside = false;
+}

@@ -1,0 +1,106 @@
+#include "worker/driver/kernel_log.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Each read of /dev/kmsg gives one whole record, or fails if there is no room for it. */
+enum { READ_SIZE = 16384, LEVELS = 8 };
+
+int kernel_log_open(void) {
+  const int log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+  return log < 0 ? -errno : log;
+}
+
+static bool skip(const char **text, const char *expected) {
+  const bool found = strncmp(*text, expected, strlen(expected)) == 0;
+  *text += found ? strlen(expected) : 0;
+  return found;
+}
+
+static bool take_number(const char **text, int base, uint64_t *number, const char *after) {
+  if (!isxdigit((unsigned char)**text)) {
+    return false;
+  }
+  char *end = NULL;
+  *number = strtoull(*text, &end, base);
+  const bool any = end != *text;
+  *text = end;
+  return any && skip(text, after);
+}
+
+/* "PRIORITY,SEQUENCE,MICROSECONDS,FLAGS;NVRM: Xid (PCI:0000:05:00): 79, pid=1, name=a, text". All
+ * that is believed comes before the process's name. A priority past the levels has a facility,
+ * which marks a line that user space wrote. */
+static bool parse(const char *line, struct xid *xid) {
+  uint64_t priority, sequence, microseconds, domain, bus, device, code;
+  if (!take_number(&line, 10, &priority, ",") || priority >= LEVELS ||
+      !take_number(&line, 10, &sequence, ",") || !take_number(&line, 10, &microseconds, "")) {
+    return false;
+  }
+  line += strcspn(line, ";");
+  if (!skip(&line, ";NVRM: Xid (")) {
+    return false;
+  }
+  skip(&line, "PCI:");
+  if (!take_number(&line, 16, &domain, ":") || !take_number(&line, 16, &bus, ":") ||
+      !take_number(&line, 16, &device, "")) {
+    return false;
+  }
+  line += strcspn(line, ")"); /* past a function's number or a MIG instance */
+  if (!skip(&line, "): ") || !take_number(&line, 10, &code, "") || code > UINT16_MAX) {
+    return false;
+  }
+  *xid = (struct xid){sequence + 1, (double)microseconds * 1e-6, .code = (unsigned)code};
+  snprintf(xid->pci, sizeof xid->pci, "%04x:%02x:%02x.0", (uint32_t)domain, (uint8_t)bus,
+           (uint8_t)device);
+  line += strspn(line, ", ");
+  for (size_t i = 0; i + 1 < sizeof xid->text && line[i] && line[i] != '\n'; i++) {
+    xid->text[i] = (char)(line[i] >= ' ' && line[i] <= '~' ? line[i] : '?');
+  }
+  return true;
+}
+
+/* 0, or the errno that ended it early. */
+static int read_lines(FILE *stream, uint64_t position,
+                      void (*take)(const struct record *record, void *context), void *context) {
+  char *line = NULL;
+  size_t size = 0;
+  int error = 0;
+  for (;;) {
+    struct record record = {.kind = RECORD_XID};
+    if (getline(&line, &size, stream) > 0) {
+      if (parse(line, &record.xid) && record.xid.position > position) {
+        take(&record, context);
+      }
+    } else if (ferror(stream) && errno == EPIPE) {
+      clearerr(stream); /* the log wrapped under us, and goes on from its oldest line */
+    } else {
+      error = ferror(stream) && errno != EAGAIN ? errno : 0;
+      break;
+    }
+  }
+  free(line);
+  return error;
+}
+
+void kernel_log_read(int log, uint64_t position,
+                     void (*take)(const struct record *record, void *context), void *context) {
+  FILE *stream = log < 0 ? NULL : fdopen(log, "r");
+  int error = log < 0 ? -log : errno;
+  if (stream) {
+    char buffer[READ_SIZE];
+    setvbuf(stream, buffer, _IOFBF, sizeof buffer);
+    error = read_lines(stream, position, take, context);
+    fclose(stream);
+  } else if (log >= 0) {
+    close(log);
+  }
+  struct record record = {.kind = RECORD_KERNEL_LOG};
+  snprintf(record.kernel_log.unreadable, CAUSE_SIZE, "%s%s", error ? "/dev/kmsg: " : "",
+           error ? strerror(error) : "");
+  take(&record, context);
+}
