@@ -89,9 +89,9 @@ static json_t *add_part(json_t *probe, const char *name, enum outcome outcome, d
 static void add_variants(json_t *object, const struct variants *variants, enum probe_id probe,
                          bool with_runs) {
   bool several = variants_of_probe(variants, probe) > 1;
-  for (size_t i = 0; several && i < variants->count; i++) {
+  for (size_t i = 0; i < variants->count; i++) {
     const struct variant_tally *tally = &variants->tallies[i];
-    if (tally->probe == probe) {
+    if (tally->probe == probe && (several || strcmp(tally->name, probe_catalog[probe].name) != 0)) {
       json_t *part = add_part(object, tally->name, tally->outcome, tally->operations_per_second);
       json_set_text(part, "reason", tally->reason);
       set_count(part, "runs", with_runs ? tally->runs : 0);

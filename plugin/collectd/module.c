@@ -81,7 +81,7 @@ static bool start_threads(void) {
   return started;
 }
 
-/* `collectd -t` stops after the configuration, and no log plugin need be loaded by then. A relative
+/* On standard error too, for whoever starts collectd by hand or tries its configuration. A relative
  * path cannot be checked yet, since collectd has still to change its directory. */
 static void print_mistake(void) {
   char error[MESSAGE_SIZE];

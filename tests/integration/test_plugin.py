@@ -187,8 +187,9 @@ def test_collectd_goes_without_waiting_for_a_hung_worker_and_leaves_none(machine
 
 
 @pytest.mark.parametrize(("block", "cause"), [(None, '"intervall"'), ('Wroker "x"', '"Wroker"')])
-def test_collectd_t_prints_a_mistake_and_lets_the_daemon_start(machine, block, cause):
-    command = [COLLECTD, "-t", "-C", Collectd(machine("ok", intervall="5m"), block=block).config]
+def test_a_trial_run_of_collectd_prints_a_mistake(machine, block, cause):
+    command = [COLLECTD, "-T", "-C", Collectd(machine("ok", intervall="5m"), block=block).config]
     environment = {"LD_PRELOAD": PRELOAD, "ASAN_OPTIONS": "detect_leaks=0"}
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    assert done.returncode == 1
     assert cause in done.stderr
