@@ -1,8 +1,10 @@
 kernel_sources = \
 	kernels/cuda/platform.cuh \
 	kernels/drill.cu \
+	kernels/floats.cu \
 	kernels/hopper.cu \
 	kernels/injection.h \
+	kernels/integers.cu \
 	kernels/kernel.cuh \
 	kernels/memory/memory.cuh \
 	kernels/memory/memory.h \
@@ -19,14 +21,36 @@ kernel_sources = \
 	kernels/reductions/sums.h \
 	kernels/sm/arithmetic.cuh \
 	kernels/sm/arithmetic.h \
+	kernels/sm/dense.cuh \
+	kernels/sm/dense.h \
+	kernels/sm/instruction.cuh \
+	kernels/sm/instruction.h \
+	kernels/sm/instructions/convert.h \
+	kernels/sm/instructions/forms.cuh \
+	kernels/sm/instructions/fp32.h \
+	kernels/sm/instructions/fp64.h \
+	kernels/sm/instructions/global_atomic.h \
+	kernels/sm/instructions/half.h \
+	kernels/sm/instructions/integer.h \
+	kernels/sm/instructions/shared_atomic.h \
+	kernels/sm/instructions/special.h \
 	kernels/sm/integers.cuh \
+	kernels/sm/matrix.h \
+	kernels/sm/mma.cuh \
+	kernels/sm/operands.cuh \
+	kernels/sm/operands.h \
 	kernels/sm/screen.cuh \
 	kernels/sm/screen.h \
 	kernels/sm/tensor.cuh \
-	kernels/sm/tensor.h
+	kernels/sm/tensor.h \
+	kernels/sm/warpgroup.cuh \
+	kernels/sm/wgmma.cuh \
+	kernels/sm/wgmma_rate.cuh \
+	kernels/sm/wgmma_rate.h
 
 # One for each row of plugin/worker/driver/images.h.
-kernel_images = kernels/portable.fatbin kernels/hopper.fatbin kernels/drill.fatbin
+kernel_images = kernels/portable.fatbin kernels/integers.fatbin kernels/floats.fatbin \
+	kernels/hopper.fatbin kernels/drill.fatbin
 EXTRA_DIST += $(kernel_sources)
 CLEANFILES += $(kernel_images) $(kernel_images:=.d)
 

@@ -20,24 +20,6 @@ DEVICE double fused(double a, double b, double c) {
   return __fma_rn(a, b, c);
 }
 
-// Rounding can hide a wrong operand, so the operands go into the digest beside the result.
-template <class T> DEVICE uint64_t fma_sweep(const screen_args &args, const Tap &tap) {
-  Stream stream = {derive_seed(args.seed, threadIdx.x), 0};
-  repeat(args.steps, stream, tap, [&](uint32_t /*step*/) {
-    uint64_t bits[3];
-    fma_operands(sizeof(T), &stream.state, bits);
-    T operands[3] = {float_from<T>(bits[0]), float_from<T>(bits[1]), float_from<T>(bits[2])};
-    tap(operands);
-    T result = fused(operands[0], operands[1], operands[2]);
-    tap(result);
-    UNROLL for (const T operand : operands) {
-      stream.digest = fold(stream.digest, bits_of(operand));
-    }
-    stream.digest = fold(stream.digest, bits_of(result));
-  });
-  return stream.digest;
-}
-
 // Nothing but multiply-adds. All warps get the same data, so that the host replays only one.
 template <class T> DEVICE uint64_t fma_chains(const screen_args &args, const Tap &tap) {
   uint64_t state = derive_seed(args.seed, threadIdx.x % SCREEN_LANES);
@@ -64,7 +46,7 @@ template <class T> DEVICE uint64_t fma_chains(const screen_args &args, const Tap
 
 DEVICE uint64_t special_work(const screen_args &args, const Tap &tap) {
   Stream stream = {derive_seed(args.seed, threadIdx.x), 0};
-  repeat(args.steps, stream, tap, [&](uint32_t step) {
+  repeat(args.steps, stream, tap, [&](uint32_t /*step*/) {
     float x[SPECIAL_COUNT];
     UNROLL for (unsigned function = 0; function < SPECIAL_COUNT; function++) {
       x[function] = bits_as<float>(special_operand(function, &stream.state));
@@ -76,10 +58,6 @@ DEVICE uint64_t special_work(const screen_args &args, const Tap &tap) {
     tap(y);
     UNROLL for (unsigned function = 0; function < SPECIAL_COUNT; function++) {
       stream.digest = fold(stream.digest, bits_of(x[function]) << 32 | bits_of(y[function]));
-      if (args.values != 0 && blockIdx.x == 0) {
-        const uint32_t row = step * SPECIAL_COUNT + function;
-        at<float>(args.values)[row * SCREEN_THREADS + threadIdx.x] = y[function];
-      }
     }
   });
   return stream.digest;
@@ -95,16 +73,16 @@ DEVICE void digest_shared(uint32_t count, uint64_t &digest, const Tap &tap) {
   __syncthreads();
 }
 
-// `variant` is the number of words of shared memory.
+// `detail` is the number of words of shared memory.
 DEVICE uint64_t shared_patterns(const screen_args &args, const Tap &tap) {
   uint64_t digest = 0;
   for (uint32_t pass = 0; pass < SHARED_PASSES; pass++) {
-    for (uint32_t i = threadIdx.x; i < args.variant; i += SCREEN_THREADS) {
+    for (uint32_t i = threadIdx.x; i < args.detail; i += SCREEN_THREADS) {
       uint32_t word = shared_word(args.seed, pass, i);
       tap(word);
       shared_memory<uint32_t>()[i] = word;
     }
-    digest_shared(args.variant, digest, tap);
+    digest_shared(args.detail, digest, tap);
   }
   return digest;
 }
@@ -129,9 +107,7 @@ DEVICE uint64_t shared_atomics(const screen_args &args, const Tap &tap) {
 
 } // namespace
 
-SCREEN_KERNEL(sm_fp32_sweep, fma_sweep<float>)
 SCREEN_KERNEL(sm_fp32_rate, fma_chains<float>)
-SCREEN_KERNEL(sm_fp64_sweep, fma_sweep<double>)
 SCREEN_KERNEL(sm_fp64_rate, fma_chains<double>)
 SCREEN_KERNEL(sm_special, special_work)
 SCREEN_KERNEL(sm_shared_patterns, shared_patterns)

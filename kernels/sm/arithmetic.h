@@ -58,21 +58,6 @@ EVERYWHERE int within(int reach, uint64_t random) {
   return (int)((random & 0xfff) * (uint64_t)(2 * reach + 1) >> 12) - reach;
 }
 
-/* Operands of a * b + c, with random signs and full mantissas. The product's exponent sweeps most
- * of the range, and c lies within a mantissa of it, so that every alignment and cancellation comes
- * up. Nothing overflows. */
-EVERYWHERE void fma_operands(unsigned bytes, uint64_t *state, uint64_t operands[3]) {
-  const uint64_t shape = next_random(state);
-  const int reach = bytes == 4 ? 50 : 480;
-  const int a = within(reach, shape);
-  const int b = within(reach, shape >> 12);
-  const int exponents[3] = {a, b, a + b + within(mantissa_bits(bytes) + 2, shape >> 24)};
-  for (unsigned i = 0; i < 3; i++) {
-    const uint64_t sign = (shape >> (40 + i) & 1) << (8 * bytes - 1);
-    operands[i] = sign | float_bits(bytes, exponents[i], next_random(state));
-  }
-}
-
 /* The rate phase adds small multiples of some values to others, then subtracts them. All stay
  * between 1 and 2, where floats are evenly spaced, so each step can be undone exactly and rounding
  * never absorbs an error. Values start in [1.25, 1.5) and drift by under 7% in 2^14 steps. */

@@ -6,14 +6,15 @@
 
 namespace {
 
-template <uint64_t (*WORK)(const screen_args &, const Tap &)>
+template <uint64_t (*WORK)(const screen_args &, const Tap &), unsigned THREADS = SCREEN_THREADS>
 DEVICE void screen(const screen_args &args, const Tap &tap) {
   const uint32_t sm = sm_id();
   const uint64_t start = sm_cycles();
   const uint64_t term = screen_term(WORK(args, tap), threadIdx.x);
-  const uint64_t digest = block_sum<SCREEN_THREADS>(term, tap);
+  const uint64_t digest = block_sum<THREADS>(term, tap);
   if (threadIdx.x == 0) {
-    at<sm_report>(args.reports)[blockIdx.x] = {digest, sm_cycles() - start, sm, sm_id()};
+    at<sm_report>(args.reports)[blockIdx.x] = {digest, sm_cycles() - start, sm, sm_id(), NO_LANE,
+                                               0};
   }
 }
 

@@ -17,11 +17,31 @@ libworker_a_SOURCES += \
 	plugin/probes/reductions/monoid_data.h \
 	plugin/probes/reductions/sharing.c \
 	plugin/probes/reductions/sums.c \
+	plugin/probes/sm/dense.c \
+	plugin/probes/sm/dense.h \
+	plugin/probes/sm/instruction.c \
+	plugin/probes/sm/instruction.h \
+	plugin/probes/sm/matrix.c \
+	plugin/probes/sm/matrix.h \
+	plugin/probes/sm/model.c \
+	plugin/probes/sm/model.h \
+	plugin/probes/sm/model_floats.c \
+	plugin/probes/sm/model_integers.c \
+	plugin/probes/sm/model_special.c \
+	plugin/probes/sm/model_warp.c \
+	plugin/probes/sm/models.h \
+	plugin/probes/sm/operands.c \
+	plugin/probes/sm/operands.h \
+	plugin/probes/sm/real.c \
+	plugin/probes/sm/real.h \
 	plugin/probes/sm/reports.c \
 	plugin/probes/sm/reports.h \
 	plugin/probes/sm/screen.c \
 	plugin/probes/sm/screen.h \
-	plugin/probes/sm/sm_arithmetic.c \
+	plugin/probes/sm/sm_floats.c \
+	plugin/probes/sm/sm_int.c \
+	plugin/probes/sm/sm_scatter.c \
 	plugin/probes/sm/sm_shared.c \
 	plugin/probes/sm/sm_special.c \
-	plugin/probes/sm/sm_tensor.c
+	plugin/probes/sm/sm_tensor.c \
+	plugin/probes/sm/sm_wgmma.c

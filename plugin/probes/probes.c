@@ -1,26 +1,37 @@
 #include "probes/probes.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define PROBE_ADDRESS(name, ...) &probe_##name,
 const struct probe *const probes[PROBE_COUNT] = {PROBE_TABLE(PROBE_ADDRESS)};
 
-struct run *probes_start(struct device *device, probe_set chosen, const char *variant_name,
-                         const struct run_options *options, size_t *count) {
-  size_t most = 0;
+size_t probes_variant_count(void) {
+  size_t count = 0;
   for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
-    most += probes[probe]->count;
+    count += probes[probe]->count;
   }
-  struct run *runs = calloc(most, sizeof *runs);
-  *count = 0;
-  for (enum probe_id probe = 0; runs && probe < PROBE_COUNT; probe++) {
+  return count;
+}
+
+const struct variant *probes_variant(enum probe_id probe, const char *name) {
+  for (size_t i = 0; i < probes[probe]->count; i++) {
+    if (strcmp(probes[probe]->variants[i].name, name) == 0) {
+      return &probes[probe]->variants[i];
+    }
+  }
+  return NULL;
+}
+
+size_t probes_start(struct run *runs, struct device *device, probe_set chosen,
+                    const char *variant_name, const struct run_options *options) {
+  size_t count = 0;
+  for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
     for (size_t i = 0; chosen & PROBE_BIT(probe) && i < probes[probe]->count; i++) {
       const struct variant *variant = &probes[probe]->variants[i];
       if (variant_name[0] ? strcmp(variant->name, variant_name) == 0 : !variant->on_request) {
-        run_start(&runs[(*count)++], device, probe, variant, options);
+        run_start(&runs[count++], device, probe, variant, options);
       }
     }
   }
-  return runs;
+  return count;
 }

@@ -9,9 +9,15 @@ PROBE_TABLE(PROBE_DECLARATION)
 
 extern const struct probe *const probes[PROBE_COUNT];
 
+/* Of all probes together. */
+size_t probes_variant_count(void);
+
+/* NULL if the probe has none of this name. */
+const struct variant *probes_variant(enum probe_id probe, const char *name);
+
 /* Starts a run of each variant of the chosen probes, in order: of those with this name or, if it is
- * empty, of all that an exam has. The caller frees each run, and the array. NULL without memory. */
-struct run *probes_start(struct device *device, probe_set chosen, const char *variant_name,
-                         const struct run_options *options, size_t *count);
+ * empty, of all that an exam has. Returns their number. */
+size_t probes_start(struct run *runs, struct device *device, probe_set chosen,
+                    const char *variant_name, const struct run_options *options);
 
 #endif

@@ -29,16 +29,20 @@
   PROBE(h2d, GROUP_BANDWIDTH, BOUND_LINK, "pinned transfer from host to device, read back")        \
   PROBE(d2h, GROUP_BANDWIDTH, BOUND_LINK,                                                          \
         "pinned transfer from device to host, compared word by word")                              \
-  PROBE(sm_int, GROUP_SM, BOUND_CYCLES,                                                            \
-        "every SM: integer multiply-add, shifts, logic and shuffles")                              \
+  PROBE(sm_int, GROUP_SM, BOUND_CYCLES, "every SM: integer arithmetic, logic, shuffles and votes") \
   PROBE(sm_fp32, GROUP_SM, BOUND_CYCLES,                                                           \
-        "every SM: single-precision fused multiply-add, replayed on the host")                     \
+        "every SM: single-precision arithmetic, in each rounding mode")                            \
   PROBE(sm_fp64, GROUP_SM, BOUND_CYCLES,                                                           \
-        "every SM: double-precision fused multiply-add, replayed on the host")                     \
-  PROBE(sm_tensor, GROUP_SM, BOUND_CYCLES,                                                         \
-        "every SM: matrix instructions in each type, against the host and by vote")                \
+        "every SM: double-precision arithmetic, in each rounding mode")                            \
+  PROBE(sm_half, GROUP_SM, BOUND_NONE, "every SM: packed fp16 and bf16 arithmetic")                \
+  PROBE(sm_convert, GROUP_SM, BOUND_NONE,                                                          \
+        "every SM: conversions among all floating-point formats and integers")                     \
+  PROBE(sm_tensor, GROUP_SM, BOUND_CYCLES, "every SM: mma.sync in each type")                      \
+  PROBE(sm_wgmma, GROUP_SM, BOUND_CYCLES,                                                          \
+        "every SM: wgmma in each type, on compute capability 9.0")                                 \
   PROBE(sm_special, GROUP_SM, BOUND_CYCLES,                                                        \
-        "every SM: reciprocal, square root, exp2, log2 and sine, by vote and error bound")         \
+        "every SM: exp2, log2, reciprocals, roots, sine, cosine and tanh")                         \
+  PROBE(sm_scatter, GROUP_SM, BOUND_NONE, "every SM: gathers, scatters and global atomics")        \
   PROBE(sm_shared, GROUP_SM, BOUND_CYCLES,                                                         \
         "every SM: patterns over all shared memory, and shared atomics")
 

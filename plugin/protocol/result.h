@@ -37,7 +37,7 @@ struct question {
 
 struct result {
   enum probe_id probe;
-  /* A probe that has just one variant gives it the probe's name. Names hold lower-case letters,
+  /* A probe that has just one variant gives it the probe's name. Names hold letters,
    * digits, spaces and "._:" only. */
   char variant[VARIANT_SIZE];
   unsigned revision; /* rises when a release changes the variant's speed or data */

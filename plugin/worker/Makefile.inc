@@ -46,6 +46,7 @@ libworker_a_SOURCES = \
 	plugin/worker/runner/runner.c \
 	plugin/worker/runner/runner.h \
 	plugin/worker/runner/variant.h \
+	plugin/worker/soak.c \
 	plugin/worker/tasks.c \
 	plugin/worker/tasks.h
 plugin/worker/driver/libworker_a-images.$(OBJEXT): $(kernel_images)

@@ -4,18 +4,16 @@
 
 #include "kernels/mix.h"
 #include "probes/probes.h"
-#include "protocol/clock.h"
-#include "worker/driver/sensors.h"
 #include "worker/reporter.h"
 #include "worker/runner/runner.h"
 
-enum { SWEEP_LAPS = 11, SOAK_SEED_BITS = 40 };
+enum { SWEEP_LAPS = 11 };
 
 /* Runs the variants that probes_start() chooses. */
 static bool run_chosen(struct worker *worker, probe_set chosen, const char *variant,
                        const struct run_options *options) {
-  size_t count = 0;
-  struct run *runs = probes_start(&worker->device, chosen, variant, options, &count);
+  struct run *runs = calloc(probes_variant_count(), sizeof *runs);
+  const size_t count = runs ? probes_start(runs, &worker->device, chosen, variant, options) : 0;
   bool finished = false;
   if (!runs) {
     problem_set(&worker->problem, PROBLEM_ERROR, "the host is out of memory");
@@ -78,31 +76,5 @@ bool task_sweep(struct worker *worker) {
       return false;
     }
   }
-  return true;
-}
-
-/* Each run is the same as an exam's with this seed, which can therefore replay it. */
-static bool soak_round(struct worker *worker, uint64_t seed) {
-  struct run_options options = worker->options;
-  options.seed = seed;
-  return run_chosen(worker, worker->request->probes, "", &options) &&
-         run_chosen(worker, PROBE_BIT(PROBE_mem_write), "all_memory", &options);
-}
-
-bool task_soak(struct worker *worker) {
-  const double end = clock_steady() + worker->request->duration;
-  struct progress progress = {.memory_bytes = worker->plan.buffer};
-  uint64_t seed = worker->options.seed;
-  do {
-    if (!soak_round(worker, seed)) {
-      return false;
-    }
-    sensors_read_state(&worker->card, &worker->properties);
-    progress.rounds++;
-    progress.temperature = worker->properties.value[PROPERTY_TEMPERATURE];
-    progress.power = worker->properties.value[PROPERTY_POWER];
-    SEND(RECORD_PROGRESS, .progress = progress);
-    seed = derive_seed(worker->options.seed, progress.rounds) >> (64 - SOAK_SEED_BITS);
-  } while (clock_steady() < end);
   return true;
 }

@@ -1,7 +1,7 @@
 # Benchmarks need a GPU, cuBLAS and the CUDA runtime, so only "make bench" builds them.
 EXTRA_PROGRAMS += bench/flips bench/gpu-time
 EXTRA_DIST += tests/bench/cycles.py tests/bench/job.cu tests/bench/peers.cu tests/bench/peers.h \
-	tests/bench/quiet.py
+	tests/bench/heat.py tests/bench/quiet.py
 bench_programs = bench/flips bench/gpu-time bench/job bench/race
 CLEANFILES += $(bench_programs) bench/peers.o
 
@@ -33,6 +33,7 @@ bench: bench-programs
 	bench/race
 	bench/gpu-time
 	python3 $(srcdir)/tests/bench/cycles.py .
+	python3 -B $(srcdir)/tests/bench/heat.py .
 	GPU_SELFTEST_BUILD=. python3 -B $(srcdir)/tests/bench/quiet.py
 	bench/flips flip light 1000 1
 	bench/flips clean full 1000 1

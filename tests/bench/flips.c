@@ -36,9 +36,19 @@ static void run_clean(struct rig *rig, enum probe_id probe, const struct variant
   tally->runs += result.outcome != OUTCOME_UNSUPPORTED;
   if (result.outcome == OUTCOME_WRONG) {
     tally->wrong++;
-    printf("false alarm: %s, seed %llu, %s\n", probe_catalog[probe].name,
-           (unsigned long long)options.seed, result.case_name);
+    printf("false alarm: %s, %s, seed %llu, %s: expected %s, got %s%s%s\n",
+           probe_catalog[probe].name, variant->name, (unsigned long long)options.seed,
+           result.case_name, result.expected, result.got,
+           result.question.operands[0] ? " for " : "", result.question.operands);
   }
+}
+
+static const struct variant *draw_variant(uint64_t *random, enum probe_id *probe) {
+  size_t number = next_random(random) % probes_variant_count();
+  for (*probe = 0; number >= probes[*probe]->count; ++*probe) {
+    number -= probes[*probe]->count;
+  }
+  return &probes[*probe]->variants[number];
 }
 
 static uint32_t draw_sm(const struct sm_set *sms, uint64_t *random) {
@@ -93,14 +103,14 @@ int main(int argc, char **argv) {
     return EXIT_FAILURE;
   }
   const struct run_options first = rig_options(&rig, 0, true);
-  const struct sm_set sms = run_or_exit(&rig, PROBE_sm_int, probe_sm_int.variants, &first).seen_sms;
+  const struct sm_set sms =
+      run_or_exit(&rig, PROBE_sm_int, probes_variant(PROBE_sm_int, "integers"), &first).seen_sms;
 
   struct tally tallies[PROBE_COUNT] = {0};
   for (unsigned long run = 0; run < runs; run++) {
-    const enum probe_id probe = next_random(&random) % PROBE_COUNT;
+    enum probe_id probe = 0;
+    const struct variant *variant = draw_variant(&random, &probe);
     const struct run_options options = rig_options(&rig, next_random(&random) >> 24, light);
-    const struct variant *variant =
-        &probes[probe]->variants[next_random(&random) % probes[probe]->count];
     if (flips && !rig_has_taps(&rig, variant)) {
       run--;
     } else if (flips) {

@@ -19,4 +19,4 @@ tests_gpu_test_simulated_CPPFLAGS = $(worker_cppflags)
 tests_gpu_test_simulated_LDADD = $(suite_libraries)
 
 pytest_files += tests/gpu/test_driver_failures.py tests/gpu/test_real_collectd.py \
-	tests/gpu/test_runner.py
+	tests/gpu/test_disassembly.py tests/gpu/test_narrowing.py tests/gpu/test_runner.py

@@ -41,7 +41,8 @@ void is_unsupported_only_where_the_card_lacks_something(void **state) {
     supported += result.outcome != OUTCOME_UNSUPPORTED;
   }
   if (subject->simulated) {
-    const probe_set lacking = PROBE_BIT(PROBE_sm_tensor);
+    const probe_set lacking = PROBE_BIT(PROBE_sm_tensor) | PROBE_BIT(PROBE_sm_wgmma) |
+                              PROBE_BIT(PROBE_sm_half) | PROBE_BIT(PROBE_sm_scatter);
     assert_int_equal(supported == 0, (lacking & PROBE_BIT(subject->probe)) != 0);
   }
 }

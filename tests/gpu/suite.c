@@ -42,6 +42,8 @@ int run_suite(int argc, char **argv, bool simulated) {
                              PROBE_BIT(PROBE_monoid) | PROBE_BIT(PROBE_sm_fp32) |
                              PROBE_BIT(PROBE_sm_fp64) | PROBE_BIT(PROBE_sm_tensor) |
                              PROBE_BIT(PROBE_sm_special);
+  /* tests/bench/defects/ shows what the dense variants catch. */
+  const probe_set tapped = sized | floating | PROBE_BIT(PROBE_sm_int) | PROBE_BIT(PROBE_sm_shared);
 #define BEHAVIOUR(function, probes) {#function, function, probes},
   const struct {
     const char *name;
@@ -56,7 +58,7 @@ int run_suite(int argc, char **argv, bool simulated) {
       BEHAVIOUR(reports_a_corrupted_input_word, ALL_PROBES)
       BEHAVIOUR(reports_any_output_left_unwritten, ALL_PROBES)
       BEHAVIOUR(reports_a_nan, floating)
-      BEHAVIOUR(reports_injected_flips, ALL_PROBES)
+      BEHAVIOUR(reports_injected_flips, tapped)
       /* clang-format on */
   };
   enum { MOST = sizeof behaviours / sizeof *behaviours * PROBE_COUNT };

@@ -7,6 +7,7 @@ tidy_cxxflags += $(sim_cppflags)
 
 sim_libcuda_so_1_SOURCES = \
 	tests/sim/cuda.cpp \
+	tests/sim/dense_kernels.cpp \
 	tests/sim/grid.cpp \
 	tests/sim/grid.h \
 	tests/sim/injected_kernels.cpp \

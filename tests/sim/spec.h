@@ -17,7 +17,7 @@ constexpr unsigned SM_MEGAHERTZ = 20;
 constexpr unsigned MEMORY_MEGAHERTZ = 40;
 constexpr unsigned BUS_BITS = 64;
 constexpr unsigned L2_BYTES = 32 << 10;
-constexpr unsigned SHARED_BYTES = 8 << 10;
+constexpr unsigned SHARED_BYTES = 48 << 10;
 constexpr unsigned MIG_INSTANCES = 2;
 
 struct Card {

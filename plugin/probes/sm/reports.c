@@ -10,9 +10,9 @@ struct buffer *reports_plan(struct run *run, unsigned launches) {
 }
 
 /* A block that asks for all the shared memory there is has an SM to itself. */
-void reports_launch(struct run *run, const void *args) {
+void reports_launch(struct run *run, unsigned threads, const void *args) {
   const struct device *device = run->device;
-  const struct launch launch = {run->variant->kernel, device->sms, .threads = SCREEN_THREADS,
+  const struct launch launch = {run->variant->kernel, device->sms, .threads = threads,
                                 .shared_bytes = device->shared_bytes};
   run_launch(run, launch, args);
 }
@@ -39,7 +39,17 @@ const struct sm_report *reports_vote(const struct sm_report *reports, size_t cou
   return NULL;
 }
 
+struct lane reports_lane(const struct sm_report *report) {
+  const bool known = report->odd_lane < 4 * SCREEN_LANES;
+  return known
+             ? (struct lane){true, report->odd_lane / SCREEN_LANES, report->odd_lane % SCREEN_LANES}
+             : (struct lane){0};
+}
+
 static void blame(struct result *result, const struct sm_report *report) {
+  if (sm_set_count(&result->bad_sms) == 0) {
+    result->lane = reports_lane(report);
+  }
   sm_set_add(&result->bad_sms, report->sm);
   if (report->last_sm < SM_ID_LIMIT) {
     sm_set_add(&result->bad_sms, report->last_sm);

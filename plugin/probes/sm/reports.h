@@ -9,7 +9,7 @@
 struct buffer *reports_plan(struct run *run, unsigned launches);
 
 /* Puts one block of the variant's kernel on every SM. `args` must hold reports_address(). */
-void reports_launch(struct run *run, const void *args);
+void reports_launch(struct run *run, unsigned threads, const void *args);
 CUdeviceptr reports_address(const struct run *run, const struct buffer *reports, unsigned launch);
 
 /* One launch's, for each SM. */
@@ -18,6 +18,9 @@ const struct sm_report *reports_of(const struct run *run, const struct buffer *r
 
 /* The first report that holds the most common digest; NULL unless over half of them do. */
 const struct sm_report *reports_vote(const struct sm_report *reports, size_t count);
+
+/* The lane that the SM itself found to differ, if any. */
+struct lane reports_lane(const struct sm_report *report);
 
 /* Expects the digest of every report, or with NULL that of the majority. Notes the SMs that it has
  * seen, and blames those that differ. True if all agree with it. */

@@ -4,9 +4,13 @@
 
 enum { LIGHT_DIVISOR = 4 };
 
+uint32_t screen_scale(const struct device *device, uint32_t usual) {
+  return (uint32_t)fmax(1, usual * fmin(1, device->kilohertz / 2e6));
+}
+
 uint32_t screen_steps(const struct run *run, uint32_t usual, uint32_t unit) {
-  const double share = fmin(1, run->device->kilohertz / 2e6);
-  const uint32_t steps = (uint32_t)(usual * share) / (run->options.light ? LIGHT_DIVISOR : 1);
+  const uint32_t steps =
+      screen_scale(run->device, usual) / (run->options.light ? LIGHT_DIVISOR : 1);
   return steps < unit ? unit : steps - steps % unit;
 }
 
@@ -23,6 +27,7 @@ struct screen *screen_plan(struct run *run, enum timing timing, uint32_t steps) 
   run->laps = timing == TIMED ? run->laps : 1;
   run->result.elements = steps;
   screen->args = (struct screen_args){.seed = run->seed, .steps = steps};
+  screen->threads = SCREEN_THREADS;
   screen->reports = reports_plan(run, run->laps);
   return screen;
 }
@@ -35,11 +40,10 @@ void screen_answer(struct screen *screen, uint64_t digest) {
 void screen_enqueue(struct run *run) {
   const struct screen *screen = run->state;
   struct screen_args args = screen->args;
-  args.values = screen->values ? screen->values->device : 0;
   for (unsigned lap = 0; lap < run->laps; lap++) {
     args.reports = reports_address(run, screen->reports, lap);
     run_start_clock(run);
-    reports_launch(run, &args);
+    reports_launch(run, screen->threads, &args);
     run_stop_clock(run);
   }
 }

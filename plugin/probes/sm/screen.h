@@ -10,8 +10,8 @@ struct screen {
   struct screen_args args;
   bool answered; /* without an answer from the host, the SMs vote */
   uint64_t digest;
-  double operations;     /* of one SM in one launch, if it is timed */
-  struct buffer *values; /* optional: its address goes into `args` */
+  double operations; /* of one SM in one launch, if it is timed */
+  unsigned threads;
   struct buffer *reports;
 };
 
@@ -24,6 +24,9 @@ void screen_check(struct run *run);
 
 /* The steps of a row. */
 #define SCREEN(its_plan) .plan = its_plan, .enqueue = screen_enqueue, .check = screen_check
+
+/* How much to do of what takes a launch `usual` at 2 GHz: less on a slower clock, but not 0. */
+uint32_t screen_scale(const struct device *device, uint32_t usual);
 
 /* Steps for a launch that takes `usual` at 2 GHz: fewer on a slower clock, or in a light cycle.
  * A multiple of `unit`, and not 0. */

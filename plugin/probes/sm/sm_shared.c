@@ -1,12 +1,13 @@
 /* sm_shared: the host's replay of the shared-memory phases of kernels/sm/arithmetic.cuh. */
 #include "kernels/sm/arithmetic.h"
 #include "probes/probes.h"
+#include "probes/sm/instruction.h"
 #include "probes/sm/screen.h"
 
 enum { ATOMIC_STEPS = 64 };
 
 static uint64_t patterns_answer(const struct screen_args *args) {
-  const uint32_t words = args->variant;
+  const uint32_t words = args->detail;
   uint64_t digests[SCREEN_THREADS] = {0};
   for (uint32_t pass = 0; pass < SHARED_PASSES; pass++) {
     for (uint32_t i = 0; i < words; i++) {
@@ -38,10 +39,12 @@ static void plan_atomics(struct run *run) {
 
 static void plan_patterns(struct run *run) {
   struct screen *screen = screen_plan(run, TIMED, SHARED_PASSES);
-  screen->args.variant = run->device->shared_bytes / 4;
-  screen->operations = 2.0 * SHARED_PASSES * screen->args.variant;
+  screen->args.detail = run->device->shared_bytes / 4;
+  screen->operations = 2.0 * SHARED_PASSES * screen->args.detail;
   screen_answer(screen, patterns_answer(&screen->args));
 }
 
-DEFINE_PROBE(sm_shared, {"atomics", "sm_shared_atomics", SCREEN(plan_atomics)},
+DEFINE_PROBE(sm_shared,
+             SHARED_ATOMIC_INSTRUCTIONS(INSTRUCTION_ROW){"atomics", "sm_shared_atomics",
+                                                         SCREEN(plan_atomics)},
              {"patterns", "sm_shared_patterns", SCREEN(plan_patterns)});

@@ -6,6 +6,8 @@
  * image with a compute capability holds instructions that no other card has, earlier or later. */
 #define IMAGE_TABLE(IMAGE)                                                                         \
   IMAGE(portable, 0)                                                                               \
+  IMAGE(integers, 0)                                                                               \
+  IMAGE(floats, 0)                                                                                 \
   IMAGE(hopper, 90)                                                                                \
   IMAGE(drill, 0)
 

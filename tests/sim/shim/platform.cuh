@@ -40,6 +40,12 @@ struct alignas(16) double2 {
 inline uint32_t sm_id() {
   return sim::current->sm;
 }
+inline uint32_t scheduler_id() {
+  return threadIdx.x / 32 % 4;
+}
+inline uint64_t shared_address(const void *pointer) {
+  return reinterpret_cast<uint64_t>(pointer);
+}
 inline uint64_t sm_cycles() {
   return sim::block_cycles();
 }
@@ -141,13 +147,6 @@ inline float approximate_sine(float x) {
 }
 
 // The simulated card reports compute capability 7.0, so no matrix kernel is ever launched.
-#define NO_MMA(name, Sum, Operand)                                                                 \
-  inline void name(Sum(&)[4], const Operand(&)[4], const Operand(&)[2]) {                          \
-    abort();                                                                                       \
-  }
-NO_MMA(mma_fp16, float, uint32_t)
-NO_MMA(mma_bf16, float, uint32_t)
-NO_MMA(mma_tf32, float, uint32_t)
-NO_MMA(mma_fp8, float, uint32_t)
-NO_MMA(mma_int8, int32_t, uint32_t)
-NO_MMA(mma_fp64, double, double)
+inline void mma_bf16(float (&)[4], const uint32_t (&)[4], const uint32_t (&)[2]) {
+  abort();
+}

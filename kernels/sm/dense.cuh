@@ -1,0 +1,130 @@
+// The frame of the dense exam (dense.h). What it examines is a subject:
+//
+//   static constexpr uint32_t WORDS;           results of a lane in a tile
+//   static constexpr bool SAME_IN_EVERY_LANE;  or else only in the same lane of every warp
+//   Subject(const dense_args &)                called by the whole block, once the table is there
+//   void answer(uint32_t tile, Take &take)     calls take(word) WORDS times
+//
+// Unless its lanes are all the same, the four warps of a group call answer() together on one tile,
+// and may meet at barriers of their own.
+#pragma once
+
+#include "kernels/reduce.cuh"
+#include "kernels/sm/dense.h"
+
+namespace {
+
+template <class T> DEVICE T *dense_table() {
+  return reinterpret_cast<T *>(shared_memory<char>() + DENSE_TABLE_OFFSET);
+}
+
+struct Digest {
+  tile_digest tile = {0, 0, 0};
+  DEVICE void operator()(uint32_t word) { tile_take(&tile, word); }
+};
+
+struct Transcribe {
+  uint32_t *next; // null in a thread that only keeps the others company
+  DEVICE void operator()(uint32_t word) {
+    if (next) {
+      *next++ = word;
+    }
+  }
+};
+
+// Group 0 writes out a tile's results: for the sample one copy, otherwise those of each lane. A
+// subject whose lanes are all the same does so by spell(tile, first, stride, words), which answers
+// every `stride`th question in a rolled loop.
+template <class Subject>
+DEVICE void spell_out(Subject &subject, uint32_t tile, bool sample, uint32_t *words) {
+  const uint32_t me = threadIdx.x;
+  if constexpr (Subject::SAME_IN_EVERY_LANE) {
+    subject.spell(tile, sample ? me : 0, sample ? DENSE_LANES : 1,
+                  words + (sample ? tile : me) * Subject::WORDS);
+  } else {
+    Transcribe take = {words + (sample ? tile * WARP + me : me) * Subject::WORDS};
+    take.next = sample && me >= WARP ? nullptr : take.next;
+    subject.answer(tile, take);
+  }
+}
+
+struct DenseScratch {
+  uint64_t block_digest[WARP];
+  uint32_t block_sample[WARP];
+  uint32_t odd_lane;
+  uint32_t digests[SCREEN_THREADS];
+};
+static_assert(sizeof(DenseScratch) <= DENSE_TABLE_OFFSET, "the table would overwrite it");
+
+DEVICE void report_dense(const dense_args &args, uint32_t digest, uint32_t sample, uint32_t sm,
+                         uint64_t start) {
+  DenseScratch &scratch = *shared_memory<DenseScratch>();
+  const uint32_t me = threadIdx.x;
+  scratch.digests[me] = digest;
+  __syncthreads();
+  const uint32_t peer = scratch.digests[me ^ WARP];
+  if (digest != peer && peer == scratch.digests[me ^ 2 * WARP]) {
+    atomicMin(&scratch.odd_lane, scheduler_id() * WARP + me % WARP);
+  }
+  const Tap none(nullptr);
+  const uint64_t total =
+      block_reduce<SCREEN_THREADS>(screen_term(digest, me), Add(), none, scratch.block_digest);
+  sample = block_reduce<SCREEN_THREADS>(sample_term(sample, me % WARP), Add(), none,
+                                        scratch.block_sample);
+  if (me == 0) {
+    at<sm_report>(args.reports)[blockIdx.x] = {
+        total + mix64(sample), sm_cycles() - start, sm, sm_id(), scratch.odd_lane, sample};
+  }
+}
+
+template <class Subject> DEVICE void dense(const dense_args &args, const Tap & /*tap*/) {
+  const uint32_t sm = sm_id();
+  const uint64_t start = sm_cycles();
+  const uint32_t me = threadIdx.x;
+  ROLLED for (uint32_t i = me; i < args.table_bytes / sizeof(uint4); i += SCREEN_THREADS) {
+    dense_table<uint4>()[i] = load_past_l1(at<uint4>(args.table) + i);
+  }
+  shared_memory<DenseScratch>()->odd_lane = NO_LANE;
+  __syncthreads();
+  Subject subject(args);
+
+  const uint32_t group = me / DENSE_LANES;
+  const bool watched = sm == args.watched[0] || sm == args.watched[1];
+  const uint32_t half = sm == args.watched[1];
+  uint32_t *trace = nullptr;
+  if (watched && args.trace) {
+    trace = at<uint32_t>(args.trace) + half * args.tiles * DENSE_LANES + me % DENSE_LANES;
+  }
+  const uint32_t count = (args.tiles + DENSE_GROUPS - 1 - group) / DENSE_GROUPS;
+  // Where they can, neighbouring lanes start at different tiles, and so hold different values.
+  uint32_t turn = Subject::SAME_IN_EVERY_LANE && me % WARP < count ? me % WARP : 0;
+  uint32_t digest = 0;
+  uint32_t sample = 0;
+  ROLLED for (uint32_t left = count; left > 0; left--) {
+    const uint32_t offset = turn * DENSE_GROUPS + group;
+    const uint32_t tile = args.first_tile + offset;
+    Digest take;
+    subject.answer(tile, take);
+    const uint32_t term = tile_term(take.tile, tile);
+    digest += term;
+    sample += tile < args.sample_tiles ? term : 0;
+    if (trace) {
+      trace[size_t{offset} * DENSE_LANES] = term;
+    }
+    turn = turn + 1 < count ? turn + 1 : 0;
+  }
+
+  const bool of_sample = args.sample != 0;
+  const uint32_t first = of_sample ? blockIdx.x : args.first_tile;
+  const uint32_t end = of_sample ? args.sample_tiles : first + (watched && args.transcript);
+  uint32_t *words = of_sample ? at<uint32_t>(args.sample)
+                              : at<uint32_t>(args.transcript) + half * DENSE_LANES * Subject::WORDS;
+  ROLLED for (uint32_t tile = first; tile < end && group == 0; tile += gridDim.x) {
+    spell_out(subject, tile, of_sample, words);
+  }
+  report_dense(args, digest, sample, sm, start);
+}
+
+} // namespace
+
+#define DENSE_KERNEL(name, ...) KERNEL(name, dense_args, SCREEN_THREADS, dense<__VA_ARGS__>)

@@ -1,0 +1,84 @@
+// The subject of the dense exam for one instruction that takes up to three operands. An instruction
+// with one gets the exclusive or of two tables' values, so that its 144 questions differ too.
+#pragma once
+
+#include "kernels/sm/instruction.h"
+#include "kernels/sm/operands.cuh"
+
+namespace {
+
+// Execute::run(a, b, c, cell) executes the instruction. The code holds UNROLLED questions.
+template <class Execute, reach REACH, format RESULT, format A, format B, format C,
+          uint32_t UNROLLED = TILE_QUESTIONS>
+class Instruction {
+public:
+  static constexpr uint32_t WORDS = TILE_QUESTIONS * sizeof(Word<RESULT>) / 4;
+  static constexpr bool SAME_IN_EVERY_LANE = REACH != REACH_WARP;
+
+  DEVICE explicit Instruction(const dense_args &args) : seed(args.seed) {
+    if constexpr (REACH == REACH_GLOBAL) {
+      cells = args.memory + uint64_t{blockIdx.x} * CELL_BYTES_PER_SM +
+              threadIdx.x * sizeof(Word<RESULT>);
+    } else if constexpr (REACH == REACH_SHARED) {
+      cells = shared_address(dense_table<char>()) + OPERAND_TABLE_BYTES +
+              threadIdx.x * sizeof(Word<RESULT>);
+    }
+  }
+
+  template <class Take> DEVICE void answer(uint32_t tile, Take &take) const {
+    const uint32_t lane = SAME_IN_EVERY_LANE ? 0 : threadIdx.x % WARP;
+    Word<A> a[TILE_SIDE];
+    Word<SECOND> b[TILE_SIDE];
+    Word<C> c[TILE_SIDE] = {};
+    Values<A>(seed, tile, lane, 0).load(a);
+    Values<SECOND>(seed, tile, lane, 1).load(b);
+    if constexpr (C != NONE) {
+      Values<C>(seed, tile, lane, 2).load(c);
+    }
+    ROLLED for (uint32_t done = 0; done < TILE_QUESTIONS; done += UNROLLED) {
+      UNROLL for (uint32_t question = 0; question < UNROLLED; question++) {
+        take_words(take, ask(question, a, b, c));
+      }
+      advance(b, 1);
+      advance(c, 2);
+    }
+  }
+
+  DEVICE void spell(uint32_t tile, uint32_t first, uint32_t stride, uint32_t *words) const {
+    const Values<A> a(seed, tile, 0, 0);
+    const Values<SECOND> b(seed, tile, 0, 1);
+    const Values<C> c(seed, tile, 0, 2);
+    ROLLED for (uint32_t question = first; question < TILE_QUESTIONS; question += stride) {
+      reinterpret_cast<Word<RESULT> *>(words)[question] = ask(question, a, b, c);
+    }
+  }
+
+private:
+  static constexpr format SECOND = B == NONE ? A : B;
+
+  // Rotates an operand's values, so that the same code asks the next questions.
+  template <class T> static DEVICE void advance(T (&values)[TILE_SIDE], uint32_t operand) {
+    T rotated[TILE_SIDE];
+    UNROLL for (uint32_t i = 0; i < TILE_SIDE; i++) {
+      rotated[i] = values[question_value(UNROLLED + i, operand)];
+    }
+    memcpy(values, rotated, sizeof values);
+  }
+
+  template <class As, class Bs, class Cs>
+  DEVICE Word<RESULT> ask(uint32_t question, const As &as, const Bs &bs, const Cs &cs) const {
+    const Word<A> a = as[question_value(question, 0)];
+    const Word<SECOND> b = bs[question_value(question, 1)];
+    const uint64_t cell = cells + question % CELLS * SCREEN_THREADS * sizeof(Word<RESULT>);
+    if constexpr (B == NONE) {
+      return Execute::run(a ^ b, 0, 0, cell);
+    } else {
+      return Execute::run(a, b, cs[question_value(question, 2)], cell);
+    }
+  }
+
+  uint64_t seed;
+  uint64_t cells = 0;
+};
+
+} // namespace

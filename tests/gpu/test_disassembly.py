@@ -1,0 +1,121 @@
+"""Each variant of the dense exam executes the instruction that its row names, once for each
+question: the compiler has folded nothing away. Reads the built code for compute capability 9.0."""
+
+import collections
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, PRELOAD
+
+SOURCE = Path(__file__).parents[2]
+PATH = f"{os.environ.get('GPU_SELFTEST_CUDA_TOOLS', '')}:{os.environ['PATH']}:/usr/local/cuda/bin"
+CUOBJDUMP = shutil.which("cuobjdump", path=PATH)
+
+# Kernels that are no rows of a table: the opcode, and the least number of it.
+OTHER_KERNELS = [
+    ("sm_wgmma_bf16_rate", "HGMMA.64x256x16.F32.BF16", 4),
+    ("sm_wgmma_e4m3_rate", "QGMMA.64x256x32.F32.E4M3.E4M3", 4),
+    ("sm_tensor_rate", "HMMA.16816.F32.BF16", 32),
+    ("sm_fp32_rate", "FFMA", 256),
+    ("sm_fp64_rate", "DFMA", 256),
+]
+
+
+def table_rows(directory):
+    """The kernel, its opcodes, and the questions that its code holds, as the tables give them."""
+    headers = sorted(SOURCE.glob("kernels/sm/instructions/*.h"))
+    text = "".join(f'#include "{header}"\n' for header in headers)
+    text += f"""
+        #include <stdio.h>
+        #include "kernels/sm/instruction.h"
+        #include "kernels/sm/matrix.h"
+        #define SAY(probe, id, opcode, count) printf(#probe "_" #id " " opcode " %d\\n", count);
+        #define ONE(probe, id, form, ptx, reach, r, a, b, c, since, thousands, model, opcode) \\
+            SAY(probe, id, opcode, UNROLLED_QUESTIONS(thousands))
+        #define MMA(probe, id, form, name, ptx, a, b, c, as, bs, cs, since, thousands, opcode) \\
+            SAY(probe, id, opcode, MATRIX_AS(as) * MATRIX_BS / side_by_side)
+        int main(void) {{
+            {" ".join(f"{header.stem.upper()}_INSTRUCTIONS(ONE)" for header in headers)}
+            int side_by_side = 1;
+            MMA_INSTRUCTIONS(MMA)
+            side_by_side = 2;
+            WGMMA_INSTRUCTIONS(MMA)
+        }}
+    """
+    program = directory / "rows"
+    command = ["cc", f"-I{SOURCE}", "-xc", "-", "-o", program]
+    subprocess.run(command, input=text, text=True, check=True)
+    for line in subprocess.check_output([program], text=True).splitlines():
+        kernel, opcode, least = line.split()
+        yield kernel, opcode, int(least)
+
+
+def dump(*options):
+    images = [image for image in BUILD.glob("kernels/*.fatbin") if image.stem != "tapped"]
+    return "".join(
+        subprocess.run(
+            [CUOBJDUMP, *options, "-arch", architecture, image],
+            env=os.environ | {"PATH": PATH},
+            capture_output=True,
+            text=True,
+            check=False,
+        ).stdout
+        for image in images
+        for architecture in ["sm_90a" if image.stem == "hopper" else "sm_90"]
+    )
+
+
+@pytest.fixture(scope="module")
+def kernels():
+    if PRELOAD:
+        pytest.skip("no sanitizer changes the kernels")
+    if not CUOBJDUMP:
+        pytest.skip("needs cuobjdump")
+    found = {}
+    for section in dump("-sass").split("Function : ")[1:]:
+        opcodes = re.findall(r"^\s+/\*[0-9a-f]+\*/\s+(?:@!?U?P\d\s+)?([A-Z][\w.]*)", section, re.M)
+        found[section.split()[0]] = collections.Counter(opcodes)
+    if not found:
+        pytest.skip("the kernels were not built for compute capability 9.0")
+    return found
+
+
+def count(opcodes, wanted):
+    """Those with the opcode and at least the modifiers of one of the alternatives."""
+    forms = [alternative.split(".") for alternative in wanted.split("/")]
+    return sum(
+        number
+        for opcode, number in opcodes.items()
+        for parts in [opcode.split(".")]
+        if any(parts[0] == form[0] and set(form) <= set(parts) for form in forms)
+    )
+
+
+def test_each_variant_executes_its_instruction_for_every_question(kernels, tmp_path):
+    rows = [*table_rows(tmp_path), *OTHER_KERNELS]
+    short = [
+        f"{kernel} has {count(kernels[kernel], opcode)} of {least} {opcode}: "
+        f"{kernels[kernel].most_common(5)}"
+        for kernel, opcode, least in rows
+        if count(kernels[kernel], opcode) < least
+    ]
+    assert len(rows) > 200 and not short, "\n".join(short)
+
+
+def test_the_count_tells_one_instruction_from_another(kernels):
+    assert count(kernels["sm_fp32_fma_rz"], "FFMA.RZ") > 0
+    assert count(kernels["sm_fp32_fma_rn"], "FFMA.RZ") == 0
+    assert count(kernels["sm_fp32_add_rn"], "FFMA") == 0
+
+
+@pytest.mark.usefixtures("kernels")
+def test_only_the_test_of_local_memory_has_a_stack():
+    """The driver reserves a kernel's stack for every thread that the card can hold."""
+    stacks = re.findall(r"Function (\w+):\s+REG:\d+ STACK:(\d+)", dump("-res-usage"))
+    assert len(stacks) > 200
+    assert [name for name, size in stacks if int(size) and "local" not in name] == []

@@ -1,0 +1,55 @@
+"""A defect that shows in one lane for some operands only: it is caught, and narrowed down to a
+question whose answer can be worked out here."""
+
+import struct
+
+import pytest
+
+from harness import Machine
+
+
+def as_float(bits):
+    return struct.unpack("<f", struct.pack("<I", bits))[0]
+
+
+def difference(a, b):
+    return struct.unpack("<I", struct.pack("<f", as_float(a) - as_float(b)))[0]
+
+
+DEFECTS = [
+    ("sm_int", "mad.lo.s32", "sm_int_mad_lo_s32", 0x1F0, 0x150, lambda a, b, c: (a * b + c) % 2**32),
+    ("sm_fp32", "sub.rn.f32", "sm_fp32_sub_rn", 0x7F000003, 0x3F000001, difference),
+]
+
+
+@pytest.mark.parametrize("size", [[], ["--light"]])
+@pytest.mark.parametrize("defect", DEFECTS, ids=lambda defect: defect[1])
+def test_the_evidence_names_the_sm_the_lane_and_a_failing_question(tmp_path, size, defect):
+    probe, instruction, kernel, mask, value, answer = defect
+    machine = Machine(tmp_path, "ok", probes=[probe])
+    machine.environment["GPU_SIM_DEFECT"] = f"{kernel}:{mask:x}:{value:x}"
+    status, gpus = machine.json("--seed", 1, *size)
+    assert status == 2
+    for result in (gpus[0]["probes"][0], gpus[0]["latched"]["probes"][0]):
+        evidence = result["evidence"]
+        assert (result["bad_sms"], evidence["lane"]) == ([2], {"scheduler": 1, "id": 5})
+        assert (evidence["instruction"], evidence["repeatable"]) == (instruction, True)
+        question = evidence["question"]
+        operands = [int(each.split()[0], 16) for each in question["operands"].split(", ")]
+        assert operands[0] & mask == value
+        assert int(question["expected"], 16) == answer(*operands)
+        assert int(question["got"], 16) == answer(*operands) ^ 8
+
+
+def test_the_replay_command_meets_the_same_question(tmp_path):
+    machine = Machine(tmp_path, "ok", probes=["sm_int"])
+    machine.environment["GPU_SIM_DEFECT"] = "sm_int_mad_lo_s32:7:5"
+    first = machine.json("--light")[1][0]["probes"][0]["evidence"]
+    again = machine.json(*first["replay"].split()[1:])[1][0]["probes"][0]["evidence"]
+    assert again["question"] == first["question"]
+
+
+def test_a_defect_that_no_operand_sets_off_raises_nothing(tmp_path):
+    machine = Machine(tmp_path, "ok", probes=["sm_int"])
+    machine.environment["GPU_SIM_DEFECT"] = "sm_int_mad_lo_s32:1:2"
+    assert machine.cli().returncode == 0

@@ -1,0 +1,64 @@
+// Some of the dense exam's instructions, executed by the host's own arithmetic and so independent
+// of the product's models. The card has no kernels for the others, which are then unsupported.
+#include "kernels/sm/instruction.cuh"
+#include "spec.h"
+
+namespace {
+
+// GPU_SIM_DEFECT=KERNEL:MASK:VALUE, in hexadecimal. In lane 5 under scheduler 1 of the faulty SM,
+// that kernel's instruction flips bit 3 of its result when its first operand matches.
+struct Defect {
+  uint64_t mask = 0;
+  uint64_t value = 1;
+
+  explicit Defect(const std::string &kernel) {
+    const char *spec = getenv("GPU_SIM_DEFECT");
+    if (spec && std::string(spec).rfind(kernel + ":", 0) == 0) {
+      char *rest = nullptr;
+      mask = strtoull(spec + kernel.size() + 1, &rest, 16);
+      value = strtoull(rest + 1, nullptr, 16);
+    }
+  }
+
+  uint64_t flip(uint64_t operand) const {
+    return (operand & mask) == value && sm_id() == sim::FAULTY_SM &&
+                   threadIdx.x % DENSE_LANES == WARP + 5
+               ? 8
+               : 0;
+  }
+};
+
+template <class T> T flushed(T x) {
+  return std::fpclassify(x) == FP_SUBNORMAL ? std::copysign(T(0), x) : x;
+}
+
+} // namespace
+
+// The expression sees the operands as a, b and c of type T.
+#define SIMULATE(name, reach, RESULT, A, B, C, T, expression)                                      \
+  namespace {                                                                                      \
+  struct name##_executor {                                                                         \
+    static Word<RESULT> run(Word<A> first, Word<A> second, Word<A> third, uint64_t /*cell*/) {     \
+      static const Defect defect(#name);                                                           \
+      [[maybe_unused]] const T a = bits_as<T>(first), b = bits_as<T>(second),                      \
+                               c = bits_as<T>(third);                                              \
+      return bits_as<Word<RESULT>>(expression) ^ defect.flip(first);                               \
+    }                                                                                              \
+  };                                                                                               \
+  }                                                                                                \
+  DENSE_KERNEL(name, Instruction<name##_executor, REACH_##reach, RESULT, A, B, C>)
+
+// clang-format off
+SIMULATE(sm_int_mad_lo_s32, LANE, B32, B32, B32, B32, uint32_t, a * b + c)
+SIMULATE(sm_int_rem_u32, LANE, B32, B32, B32, NONE, uint32_t, b ? a % b : a)
+SIMULATE(sm_int_shfl_bfly_b32, WARP, B32, B32, SHIFT, NONE, uint32_t, __shfl_xor_sync(ALL_LANES, a, b % WARP))
+SIMULATE(sm_fp32_fma_rn_ftz, LANE, F32, F32, F32, F32, float, flushed(std::fma(flushed(a), flushed(b), flushed(c))))
+SIMULATE(sm_fp32_sub_rn, LANE, F32, F32, F32, NONE, float, a - b)
+SIMULATE(sm_fp32_setp_gt, LANE, F32, F32, F32, F32, float, a > b ? a : c)
+SIMULATE(sm_fp32_div_rn, LANE, F32, F32, F32, NONE, float, a / b)
+SIMULATE(sm_fp64_mul_rn, LANE, F64, F64, F64, NONE, double, (a * b))
+SIMULATE(sm_fp64_sqrt_rn, LANE, F64, F64, NONE, NONE, double, std::sqrt(a))
+SIMULATE(sm_convert_rn_f32_f64, LANE, F32, F64, NONE, NONE, double, static_cast<float>(a))
+SIMULATE(sm_convert_rni_f32_f32, LANE, F32, F32, NONE, NONE, float, std::nearbyint(a))
+SIMULATE(sm_special_ex2_f32, LANE, F32, F32, NONE, NONE, float, std::exp2(a))
+// clang-format on
