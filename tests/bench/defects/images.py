@@ -6,7 +6,7 @@ import re
 import subprocess
 from collections import defaultdict
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kinds import Kind
@@ -35,9 +35,12 @@ def shipped_kernels(build: Path) -> list[Kernel]:
         if fatbin.stat().st_size == 0:  # it is for an architecture that the build leaves out
             continue
         dump = subprocess.check_output(["cuobjdump", "-ptx", fatbin], text=True)
+        usage = subprocess.check_output(["cuobjdump", "-res-usage", fatbin], text=True)
+        stackless = set(re.findall(r"Function (\S+):\s+REG:\d+ STACK:0 ", usage))
         for section in re.split(r"^Fatbin \w+ code:", dump, flags=re.MULTILINE):
             if (start := section.find(".version")) >= 0:
-                kernels |= {kernel.name: kernel for kernel in split_kernels(section[start:])}
+                for kernel in split_kernels(section[start:]):
+                    kernels[kernel.name] = replace(kernel, has_stack=kernel.name not in stackless)
     return [kernel for name, kernel in kernels.items() if not name.endswith("_injected")]
 
 

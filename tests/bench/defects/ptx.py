@@ -45,6 +45,7 @@ class Kernel:
     preamble: str  # all of its module that is not a kernel
     head: str  # from .entry to just before the opening brace
     body: str
+    has_stack: bool = True  # in its machine code; ptxas can move a local array into registers
 
     @property
     def target(self) -> str:

@@ -22,6 +22,8 @@ class Sites:
     def __init__(self, kernel: Kernel) -> None:
         self.statements = parse(kernel.body)
         self.opcodes = {statement.opcode for statement in self.statements}
+        if not kernel.has_stack:
+            self.opcodes = {opcode for opcode in self.opcodes if ".local" not in opcode}
         self.steering = steering_values(self.statements)
 
     def kinds(self) -> set[Kind]:

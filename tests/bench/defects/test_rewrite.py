@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import images
@@ -113,6 +114,12 @@ def test_a_bulk_load_goes_wrong_in_the_first_words_read_after_it():
         "bar.sync 0; ld.shared.b32 %r2, [%r0]; bar.sync 0; ld.shared.b32 %r3, [%r0];"
     )
     assert safe_texts(kernel, "bulk.load") == ["ld.shared.b32 %r2, [%r0];"]
+
+
+def test_a_local_array_that_lives_in_registers_is_no_local_memory():
+    kernel = kernel_of("ld.local.b32 %r1, [%rd1];")
+    assert safe_texts(kernel, "ld.local")
+    assert not safe_texts(replace(kernel, has_stack=False), "ld.local")
 
 
 def test_a_mixed_defect_needs_the_other_unit_in_its_kernel():
