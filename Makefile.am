@@ -79,7 +79,7 @@ PY_LOG_COMPILER = $(PYTEST)
 # ThreadSanitizer would add a second to the exit of each of thousands of workers.
 AM_TESTS_ENVIRONMENT = export GPU_SELFTEST_BUILD='$(abs_builddir)' \
 	GPU_SELFTEST_PRELOAD='$(SANITIZER_RUNTIME)' PYTHONDONTWRITEBYTECODE=1 \
-	TSAN_OPTIONS=atexit_sleep_ms=0;
+	GPU_SELFTEST_CUDA_CPPFLAGS='$(CUDA_CPPFLAGS)' TSAN_OPTIONS=atexit_sleep_ms=0;
 
 .PHONY: simulator test-totals tidy
 simulator: sim/libcuda.so.1 sim/libnvidia-ml.so.1 sim/libhost.so

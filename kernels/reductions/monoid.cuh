@@ -122,15 +122,21 @@ template <class Operator, class Input, class Mark> struct Thread {
   }
 };
 
-template <class Operator, class Result> DEVICE void swap_in(Result *total, Result value) {
-  auto *bits = reinterpret_cast<Bits<Result> *>(total);
-  Bits<Result> seen = load_past_l1(bits);
-  Bits<Result> assumed;
-  do {
-    assumed = seen;
-    const Result combined = Operator()(bits_as<Result>(assumed), value);
-    seen = atomicCAS(bits, assumed, bits_as<Bits<Result>>(combined));
-  } while (seen != assumed);
+// `seen` may be old. A value that would not change an earlier total cannot change a later one, so
+// under min or max most blocks have nothing to swap.
+template <class Operator, class Result>
+DEVICE void swap_in(Result *total, Result value, Bits<Result> seen) {
+  for (;;) {
+    const Bits<Result> assumed = seen;
+    const auto combined = bits_as<Bits<Result>>(Operator()(bits_as<Result>(assumed), value));
+    if (combined == assumed) {
+      return;
+    }
+    seen = atomicCAS(reinterpret_cast<Bits<Result> *>(total), assumed, combined);
+    if (seen == assumed) {
+      return;
+    }
+  }
 }
 
 template <class Operator, class Input, class Mark>
@@ -138,6 +144,9 @@ DEVICE void reduce_tile(const monoid_args &args, const Tap &tap) {
   using Me = Thread<Operator, Input, Mark>;
   using Result = typename Me::Result;
   Me me;
+  // Asked for now, it arrives with the data.
+  const bool swaps = threadIdx.x == 0 && args.combine == COMBINE_SWAP;
+  const Bits<Result> seen = swaps ? load_past_l1(at<Bits<Result>>(args.total)) : 0;
   if ((uint64_t{blockIdx.x} + 1) * MONOID_THREADS * Me::ENTRIES <= args.count) {
     me.take_whole_tile(args, tap);
   } else {
@@ -156,7 +165,7 @@ DEVICE void reduce_tile(const monoid_args &args, const Tap &tap) {
     if (args.combine == COMBINE_ATOMIC) {
       Operator::atomic(at<Result>(args.total), value);
     } else if (args.combine == COMBINE_SWAP) {
-      swap_in<Operator>(at<Result>(args.total), value);
+      swap_in<Operator>(at<Result>(args.total), value, seen);
     }
     if (args.combine != COMBINE_PARTIALS) {
       start_next_total(args.total, Operator::identity());

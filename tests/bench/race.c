@@ -144,9 +144,15 @@ static void print_row(const struct rig *rig, struct race *race, const char *name
     snprintf(share, sizeof share, "%.1f%%", 100 * ours / rig->device.peak);
   }
   const double theirs = median_rate(race, best);
-  printf("%-40s %9.2f %7.1f %6s %7.1f %6.3f  %s\n", name,
+  printf("%-40s %9.2f %7.1f %6s %7.1f %6.3f  %s", name,
          (double)race->count * race->bytes_each / MEBIBYTE, ours / 1e9, share, theirs / 1e9,
          ours / theirs, race->peers[best].name);
+  for (unsigned peer = 0; peer < race->peer_count; peer++) {
+    if (peer != best) {
+      printf("; %.3f %s", ours / median_rate(race, peer), race->peers[peer].name);
+    }
+  }
+  putchar('\n');
 }
 
 static void run(struct rig *rig, struct race race) {

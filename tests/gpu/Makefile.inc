@@ -10,6 +10,11 @@ libsuite_a_SOURCES = tests/gpu/faults.c tests/gpu/sizes.c tests/gpu/suite.c test
 libsuite_a_CPPFLAGS = $(worker_cppflags)
 suite_libraries = libsuite.a librig.a $(worker_libraries) $(CMOCKA_LIBS)
 
+cmocka_programs += tests/gpu/test_models
+tests_gpu_test_models_CPPFLAGS = $(worker_cppflags)
+tests_gpu_test_models_CFLAGS = $(AM_CFLAGS) -frounding-math
+tests_gpu_test_models_LDADD = $(suite_libraries)
+
 cmocka_programs += tests/gpu/test_admission tests/gpu/test_real tests/gpu/test_simulated
 tests_gpu_test_admission_CPPFLAGS = $(worker_cppflags)
 tests_gpu_test_admission_LDADD = $(suite_libraries)
@@ -20,3 +25,5 @@ tests_gpu_test_simulated_LDADD = $(suite_libraries)
 
 pytest_files += tests/gpu/test_driver_failures.py tests/gpu/test_real_collectd.py \
 	tests/gpu/test_disassembly.py tests/gpu/test_narrowing.py tests/gpu/test_runner.py
+pytest_files += tests/gpu/test_arm64.py
+EXTRA_DIST += tests/gpu/answers.c

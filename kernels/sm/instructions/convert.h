@@ -28,6 +28,8 @@
   ROW(sm_convert, f64_f16, FROM_HALF, "cvt.f64.f16", LANE, F64, F16, NONE, NONE, 70, 2, convert, "F2F.F64") \
   ROW(sm_convert, rn_bf16_f64, TO_HALF, "cvt.rn.bf16.f64", LANE, BF16, F64, NONE, NONE, 90, 4, convert, "F2F.BF16.F64") \
   ROW(sm_convert, rn_bf16_f16, HALF_UNARY, "cvt.rn.bf16.f16", LANE, BF16, F16, NONE, NONE, 90, 2, convert, "F2F.BF16") \
+  ROW(sm_convert, rn_f16_bf16, HALF_UNARY, "cvt.rn.f16.bf16", LANE, F16, BF16, NONE, NONE, 90, 2, convert, "F2F.F16") \
+  ROW(sm_convert, rn_f32_u64, UNARY, "cvt.rn.f32.u64", LANE, F32, B64, NONE, NONE, 70, 4, from_integer, "I2F.U64") \
   ROW(sm_convert, rn_f32_s32, UNARY, "cvt.rn.f32.s32", LANE, F32, B32, NONE, NONE, 70, 16, from_integer, "I2F/I2FP") \
   ROW(sm_convert, rn_f32_u32, UNARY, "cvt.rn.f32.u32", LANE, F32, B32, NONE, NONE, 70, 16, from_integer, "I2F/I2FP") \
   ROW(sm_convert, rp_f32_u32, UNARY, "cvt.rp.f32.u32", LANE, F32, B32, NONE, NONE, 70, 4, from_integer, "I2F.U32.RP") \
@@ -42,12 +44,17 @@
   ROW(sm_convert, rzi_s64_f32, UNARY, "cvt.rzi.s64.f32", LANE, B64, F32, NONE, NONE, 70, 4, to_integer, "F2I.S64") \
   ROW(sm_convert, rzi_s32_f64, UNARY, "cvt.rzi.s32.f64", LANE, B32, F64, NONE, NONE, 70, 8, to_integer, "F2I.F64") \
   ROW(sm_convert, rni_s64_f64, UNARY, "cvt.rni.s64.f64", LANE, B64, F64, NONE, NONE, 70, 4, to_integer, "F2I.S64.F64") \
+  ROW(sm_convert, rzi_u64_f64, UNARY, "cvt.rzi.u64.f64", LANE, B64, F64, NONE, NONE, 70, 4, to_integer, "F2I.U64.F64") \
+  ROW(sm_convert, rni_s8_f32, UNARY, "cvt.rni.sat.s8.f32", LANE, B32, F32, NONE, NONE, 70, 8, to_byte, "F2I.S8/F2IP.S8") \
   ROW(sm_convert, rni_s32_f16, FROM_HALF, "cvt.rni.s32.f16", LANE, B32, F16, NONE, NONE, 70, 2, to_integer, "F2I.F16") \
   ROW(sm_convert, pack_sat_s8_s32_b32, TERNARY, "cvt.pack.sat.s8.s32.b32", LANE, B32, B32, B32, B32, 75, 8, pack_bytes, "I2IP") \
   ROW(sm_convert, rni_f32_f32, UNARY, "cvt.rni.f32.f32", LANE, F32, F32, NONE, NONE, 70, 16, to_whole, "FRND") \
   ROW(sm_convert, rzi_f32_f32, UNARY, "cvt.rzi.f32.f32", LANE, F32, F32, NONE, NONE, 70, 8, to_whole, "FRND.TRUNC") \
   ROW(sm_convert, rmi_f32_f32, UNARY, "cvt.rmi.f32.f32", LANE, F32, F32, NONE, NONE, 70, 8, to_whole, "FRND.FLOOR") \
   ROW(sm_convert, rpi_f32_f32, UNARY, "cvt.rpi.f32.f32", LANE, F32, F32, NONE, NONE, 70, 4, to_whole, "FRND.CEIL") \
+  ROW(sm_convert, rzi_f64_f64, UNARY, "cvt.rzi.f64.f64", LANE, F64, F64, NONE, NONE, 70, 2, to_whole, "FRND.F64.TRUNC") \
+  ROW(sm_convert, rmi_f64_f64, UNARY, "cvt.rmi.f64.f64", LANE, F64, F64, NONE, NONE, 70, 2, to_whole, "FRND.F64.FLOOR") \
+  ROW(sm_convert, rpi_f64_f64, UNARY, "cvt.rpi.f64.f64", LANE, F64, F64, NONE, NONE, 70, 2, to_whole, "FRND.F64.CEIL") \
   ROW(sm_convert, rni_f64_f64, UNARY, "cvt.rni.f64.f64", LANE, F64, F64, NONE, NONE, 70, 4, to_whole, "FRND.F64")
 /* clang-format on */
 

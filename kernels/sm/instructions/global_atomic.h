@@ -17,6 +17,7 @@
   ROW(sm_scatter, atom_or_b32, GLOBAL_B32, "atom.global.or.b32", GLOBAL, B32, B32, B32, NONE, 70, 0.5, or, "ATOMG.E.OR") \
   ROW(sm_scatter, atom_xor_b32, GLOBAL_B32, "atom.global.xor.b32", GLOBAL, B32, B32, B32, NONE, 70, 0.5, xor, "ATOMG.E.XOR") \
   ROW(sm_scatter, atom_inc_u32, GLOBAL_B32, "atom.global.inc.u32", GLOBAL, B32, B32, B32, NONE, 70, 0.5, increment, "ATOMG.E.INC") \
+  ROW(sm_scatter, atom_dec_u32, GLOBAL_B32, "atom.global.dec.u32", GLOBAL, B32, B32, B32, NONE, 70, 0.5, decrement, "ATOMG.E.DEC") \
   ROW(sm_scatter, atom_exch_b32, GLOBAL_B32, "atom.global.exch.b32", GLOBAL, B32, B32, B32, NONE, 70, 0.5, exchange, "ATOMG.E.EXCH") \
   ROW(sm_scatter, atom_cas_b32, GLOBAL_SWAP, "atom.global.cas.b32", GLOBAL, B32, FEW, FEW, B32, 70, 0.5, compare_and_swap, "ATOMG.E.CAS") \
   ROW(sm_scatter, red_add_f32, GLOBAL_REDUCE, "red.global.add.f32", GLOBAL, F32, F32, F32, NONE, 70, 2, add_in_memory, "RED.E.ADD.F32/REDG.E.ADD.F32") \

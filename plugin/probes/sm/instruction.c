@@ -143,7 +143,7 @@ void instruction_plan(struct run *run) {
       .result_words = row->result >= B64 ? 2 : 1,
       .same_in_every_lane = row->reach != REACH_WARP,
       .tiles = dense_tiles(run, row->thousands, TILE_QUESTIONS, doubles),
-      .sample_tiles = row->reach == REACH_WARP ? 1 : SEGMENTS,
+      .sample_tiles = row->reach == REACH_WARP ? 1 : SEGMENTS / 2,
       .table_bytes = OPERAND_TABLE_BYTES,
       .memory_bytes =
           row->reach == REACH_GLOBAL ? (uint64_t)run->device->sms * CELL_BYTES_PER_SM : 0,

@@ -111,3 +111,10 @@ uint64_t model_to_integer(struct query *query) {
   query->open = x.kind == REAL_NAN;
   return x.negative ? -magnitude : magnitude;
 }
+
+/* A signed byte, extended to fill its register. */
+uint64_t model_to_byte(struct query *query) {
+  query->modifiers.is_signed = true;
+  const int64_t whole = (int64_t)model_to_integer(query);
+  return (uint64_t)(whole < INT8_MIN ? INT8_MIN : whole > INT8_MAX ? INT8_MAX : whole);
+}

@@ -194,6 +194,10 @@ uint64_t model_increment(struct query *query) {
   return query->a >= query->b ? 0 : query->a + 1;
 }
 
+uint64_t model_decrement(struct query *query) {
+  return query->a == 0 || query->a > query->b ? query->b : query->a - 1;
+}
+
 uint64_t model_exchange(struct query *query) {
   return query->b;
 }

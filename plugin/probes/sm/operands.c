@@ -196,7 +196,7 @@ static unsigned exact_bits(const enum format formats[OPERANDS], unsigned operand
 }
 
 static void draw_all(uint32_t *table, const enum format formats[OPERANDS],
-                     const enum kind kinds[SEGMENTS], uint64_t seed) {
+                     const enum kind kinds[SEGMENTS], unsigned turn, uint64_t seed) {
   const unsigned given = formats[1] == NONE ? 1 : formats[2] == NONE ? 2 : 3;
   for (unsigned operand = 0; operand < (given < 3 ? 2 : 3); operand++) {
     const bool scrambling = operand == given;
@@ -204,7 +204,7 @@ static void draw_all(uint32_t *table, const enum format formats[OPERANDS],
     struct draw draw = {&layouts[format], scrambling ? 0 : operand, exact_bits(formats, operand),
                         .state = derive_seed(seed, operand)};
     for (unsigned segment = 0; segment < SEGMENTS; segment++) {
-      enum kind kind = kinds[segment];
+      enum kind kind = kinds[(segment + turn) % SEGMENTS];
       if (kind == ONE_SPECIAL) {
         kind = draw.operand == seed % given ? SPECIAL : NORMAL;
       }
@@ -214,12 +214,13 @@ static void draw_all(uint32_t *table, const enum format formats[OPERANDS],
   }
 }
 
+/* The kinds turn with the seed, so that the sample, and a variant of few tiles, meet them all. */
 void operands_draw(void *table, const enum format formats[OPERANDS], uint64_t seed) {
-  draw_all(table, formats, scalar_kinds, seed);
+  draw_all(table, formats, scalar_kinds, seed / OPERANDS % SEGMENTS, seed);
 }
 
 void operands_draw_matrices(void *table, const enum format formats[OPERANDS], uint64_t seed) {
-  draw_all(table, formats, matrix_kinds, seed);
+  draw_all(table, formats, matrix_kinds, 0, seed);
 }
 
 void operand_values(const void *table, enum format format, uint64_t seed, uint32_t tile,

@@ -185,10 +185,24 @@ struct real real_root(struct real x) {
   return x;
 }
 
+/* In magnitude. */
+static bool is_smaller(struct real x, struct real y) {
+  if (x.kind != y.kind || x.mantissa == 0 || y.mantissa == 0) {
+    return x.kind != y.kind ? y.kind == REAL_INFINITE : y.mantissa != 0;
+  }
+  x = widened(x, 128);
+  y = widened(y, 128);
+  return x.exponent != y.exponent ? x.exponent < y.exponent : x.mantissa < y.mantissa;
+}
+
 bool real_less(struct real x, struct real y) {
-  y.negative = !y.negative;
-  const struct real difference = real_add(x, y, TO_ZERO);
-  return difference.kind != REAL_NAN && difference.negative && !real_is_zero(difference);
+  if (x.kind == REAL_NAN || y.kind == REAL_NAN || (real_is_zero(x) && real_is_zero(y))) {
+    return false;
+  }
+  if (x.negative != y.negative) {
+    return x.negative;
+  }
+  return x.negative ? is_smaller(y, x) : is_smaller(x, y);
 }
 
 double real_to_double(struct real x) {

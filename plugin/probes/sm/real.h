@@ -70,7 +70,7 @@ struct real real_multiply(struct real x, struct real y);
 struct real real_divide(struct real x, struct real y);
 struct real real_root(struct real x);
 
-/* Of two that are not NaN; zeros are equal. */
+/* False if either is a NaN; zeros are equal. */
 bool real_less(struct real x, struct real y);
 
 /* Both are exact for any decoded value. */

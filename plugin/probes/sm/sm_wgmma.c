@@ -57,7 +57,9 @@ static void plan_exact(struct run *run) {
 }
 
 static void plan_rate(struct run *run) {
-  struct screen *screen = plan_steps(run, TIMED, screen_steps(run, RATE_STEPS, WGMMA_STAGES));
+  const bool headline = *(const enum wgmma_data *)run->variant->detail == BF16_FULL;
+  const uint32_t steps = screen_steps(run, headline ? RATE_STEPS : RATE_STEPS / 2, WGMMA_STAGES);
+  struct screen *screen = plan_steps(run, TIMED, steps);
   const unsigned depth = WGMMA_ROW_WORDS * layout_of(screen->args.detail)->elements;
   screen->operations = 2.0 * WGMMA_A_ROWS * WGMMA_B_ROWS * depth * screen->args.steps;
 }

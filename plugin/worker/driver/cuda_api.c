@@ -21,9 +21,10 @@ bool cuda_check(const struct cuda_api *api, CUresult result, const char *call,
 bool cuda_start(struct cuda_api *api, const char *uuid, struct problem *problem) {
   /* CUDA and NVML number cards differently, so only the UUID chooses one. */
   setenv("CUDA_VISIBLE_DEVICES", uuid, 1);
-  /* One channel and kernels loaded on first use make a context quick and small. */
+  /* One channel makes a context quick and small. Loading kernels one by one, as they are first
+   * used, would take the card from a job for each. */
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 1);
-  setenv("CUDA_MODULE_LOADING", "LAZY", 1);
+  setenv("CUDA_MODULE_LOADING", "EAGER", 1);
   /* Never become a client of MPS: that would start its server, and share a job's faults. */
   setenv("CUDA_MPS_PIPE_DIRECTORY", "/nonexistent", 1);
 

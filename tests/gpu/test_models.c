@@ -1,0 +1,140 @@
+/* The host's integer-only arithmetic against this processor's own, on the exam's operands and in
+ * every rounding mode; and what the models allow. */
+#include <fenv.h>
+#include <math.h>
+
+#include "probes/floats.h"
+#include "probes/sm/models.h"
+#include "probes/sm/operands.h"
+#include "tests/gpu/suite.h"
+
+enum { TILES = 320 };
+
+static struct query query_for(const char *ptx, enum format output, enum format input,
+                              const uint64_t x[OPERANDS]) {
+  return (struct query){modifiers_of(ptx), &layouts[input], &layouts[output], x[0], x[1],
+                        .c = x[2]};
+}
+
+static void expect_same(model *function, struct query query, uint64_t native) {
+  const uint64_t answer = function(&query);
+  const bool both_nan = real_decode(query.output, answer).kind == REAL_NAN &&
+                        real_decode(query.output, native).kind == REAL_NAN;
+  if (answer != native && !both_nan) {
+    fail_msg("rounding %d of %#llx, %#llx, %#llx: %#llx, not %#llx", query.modifiers.rounding,
+             (unsigned long long)query.a, (unsigned long long)query.b, (unsigned long long)query.c,
+             (unsigned long long)answer, (unsigned long long)native);
+  }
+}
+
+/* The operands are volatile, so that each operation runs in the rounding mode that is set. */
+#define COMPARE(Float, FORMAT, suffix)                                                             \
+  static void compare_##Float(const char *mode, const uint64_t x[OPERANDS]) {                      \
+    const volatile Float a = Float##_of_bits(x[0]);                                                \
+    const volatile Float b = Float##_of_bits(x[1]);                                                \
+    const volatile Float c = Float##_of_bits(x[2]);                                                \
+    const struct query query = query_for(mode, FORMAT, FORMAT, x);                                 \
+    expect_same(model_fma, query, bits_of_##Float(fma##suffix(a, b, c)));                          \
+    expect_same(model_add, query, bits_of_##Float(a + b));                                         \
+    expect_same(model_subtract, query, bits_of_##Float(a - b));                                    \
+    expect_same(model_multiply, query, bits_of_##Float((a * b)));                                  \
+    expect_same(model_divide, query, bits_of_##Float(a / b));                                      \
+    expect_same(model_root, query, bits_of_##Float(sqrt##suffix(a)));                              \
+    expect_same(model_to_whole, query, bits_of_##Float(nearbyint##suffix(a)));                     \
+    expect_same(model_convert, query_for(mode, F32, FORMAT, x), bits_of_float((float)a));          \
+    expect_same(model_choose, query_for("setp.le", FORMAT, FORMAT, x), a <= b ? x[0] : x[2]);      \
+    struct query clamped = query;                                                                  \
+    clamped.modifiers.unit_range = true;                                                           \
+    const Float sum = fma##suffix(a, b, c);                                                        \
+    expect_same(model_fma, clamped, bits_of_##Float(sum > 1 ? 1 : sum > 0 ? sum : 0));             \
+  }
+COMPARE(float, F32, f)
+COMPARE(double, F64, )
+
+static void compare_all(enum format format,
+                        void (*compare)(const char *, const uint64_t[OPERANDS])) {
+  static const struct {
+    const char *modifier;
+    int mode;
+  } modes[] = {
+      {".rn", FE_TONEAREST}, {".rz", FE_TOWARDZERO}, {".rm", FE_DOWNWARD}, {".rp", FE_UPWARD}};
+  uint32_t table[OPERAND_TABLE_BYTES / 4];
+  for (uint32_t tile = 0; tile < TILES; tile++) {
+    const uint64_t seed = derive_seed(format, tile / SEGMENTS);
+    uint64_t values[OPERANDS][TILE_SIDE];
+    if (tile % SEGMENTS == 0) {
+      operands_draw(table, (const enum format[]){format, format, format}, seed);
+    }
+    for (uint32_t operand = 0; operand < OPERANDS; operand++) {
+      operand_values(table, format, seed, tile, 0, operand, values[operand]);
+    }
+    fesetround(modes[tile / SEGMENTS % 4].mode);
+    for (uint32_t question = 0; question < TILE_QUESTIONS; question++) {
+      const uint64_t x[] = {values[0][question_value(question, 0)],
+                            values[1][question_value(question, 1)],
+                            values[2][question_value(question, 2)]};
+      compare(modes[tile / SEGMENTS % 4].modifier, x);
+    }
+    fesetround(FE_TONEAREST);
+  }
+}
+
+static void floats_round_as_this_processor_rounds_them(void **state) {
+  (void)state;
+  compare_all(F32, compare_float);
+}
+
+static void doubles_round_as_this_processor_rounds_them(void **state) {
+  (void)state;
+  compare_all(F64, compare_double);
+}
+
+static uint64_t converted(const char *ptx, enum format format, float value) {
+  struct query query =
+      query_for(ptx, format, F32, (const uint64_t[OPERANDS]){bits_of_float(value)});
+  return model_convert(&query);
+}
+
+static void narrow_formats_have_their_published_limits(void **state) {
+  (void)state;
+  assert_int_equal(converted("cvt.rn", F16, 65519), 0x7bff);
+  assert_int_equal(converted("cvt.rn", F16, 65520), 0x7c00);
+  assert_int_equal(converted("cvt.rn", F16, 0x1p-25F), 0);
+  assert_int_equal(converted("cvt.rn", F16, 0x1.000002p-25F), 1);
+  assert_int_equal(converted("cvt.rn", BF16, 0x1.01p0F), 0x3f80);
+  assert_int_equal(converted("cvt.rn", BF16, 0x1.03p0F), 0x3f82);
+  assert_int_equal(converted("cvt.rna", TF32, 0x1.002p0F), 0x3f802000);
+  assert_int_equal(converted("cvt.rn.satfinite", E4M3X2, 448), 0x7e);
+  assert_int_equal(converted("cvt.rn.satfinite", E4M3X2, -INFINITY), 0xfe);
+  assert_int_equal(converted("cvt.rn.satfinite", E4M3X2, 0x1p-9F), 1);
+  assert_int_equal(converted("cvt.rn.satfinite", E5M2X2, 1e9F), 0x7b);
+}
+
+static bool allowed(model *function, const char *ptx, float a, float b, uint32_t got) {
+  struct query query =
+      query_for(ptx, F32, F32, (const uint64_t[OPERANDS]){bits_of_float(a), bits_of_float(b)});
+  const uint64_t expected = function(&query);
+  return model_allows(&query, expected, got);
+}
+
+static void only_what_the_manual_leaves_open_is_allowed(void **state) {
+  (void)state;
+  assert_true(allowed(model_add, "add.rn", INFINITY, -INFINITY, 0xffc00001));
+  assert_false(allowed(model_add, "add.rn", INFINITY, -INFINITY, 0x7f800000));
+  assert_false(allowed(model_add, "add.rn", 1, 2, bits_of_float(3) + 1));
+  assert_false(allowed(model_add, "add.rn", 1, -1, bits_of_float(-0.0F)));
+  assert_true(allowed(model_minimum, "min", 0, -0.0F, 0));
+  assert_true(allowed(model_near_exp2, "ex2", 3, 0, bits_of_float(8) + 2));
+  assert_false(allowed(model_near_exp2, "ex2", 3, 0, bits_of_float(8) + 64));
+  assert_false(allowed(model_near_exp2, "ex2", 3, 0, 0x7fffffff));
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(floats_round_as_this_processor_rounds_them),
+      cmocka_unit_test(doubles_round_as_this_processor_rounds_them),
+      cmocka_unit_test(narrow_formats_have_their_published_limits),
+      cmocka_unit_test(only_what_the_manual_leaves_open_is_allowed),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
