@@ -10,6 +10,7 @@ kernel_sources = \
 	kernels/memory/memory.h \
 	kernels/memory/pattern.h \
 	kernels/mix.h \
+	kernels/movers.cu \
 	kernels/portable.cu \
 	kernels/reduce.cuh \
 	kernels/reductions/monoid.cuh \
@@ -21,8 +22,20 @@ kernel_sources = \
 	kernels/reductions/sums.h \
 	kernels/sm/arithmetic.cuh \
 	kernels/sm/arithmetic.h \
+	kernels/sm/attention.cuh \
+	kernels/sm/attention_wgmma.cuh \
+	kernels/sm/bulk.cuh \
+	kernels/sm/bulk.h \
+	kernels/sm/cargo.cuh \
+	kernels/sm/cargo.h \
+	kernels/sm/cluster.cuh \
+	kernels/sm/cluster.h \
+	kernels/sm/copy.cuh \
 	kernels/sm/dense.cuh \
 	kernels/sm/dense.h \
+	kernels/sm/engine.cuh \
+	kernels/sm/exchange.cuh \
+	kernels/sm/fragments.cuh \
 	kernels/sm/instruction.cuh \
 	kernels/sm/instruction.h \
 	kernels/sm/instructions/convert.h \
@@ -35,10 +48,18 @@ kernel_sources = \
 	kernels/sm/instructions/shared_atomic.h \
 	kernels/sm/instructions/special.h \
 	kernels/sm/integers.cuh \
+	kernels/sm/layer.cuh \
 	kernels/sm/matrix.h \
+	kernels/sm/mixed.cuh \
+	kernels/sm/mixed.h \
 	kernels/sm/mma.cuh \
 	kernels/sm/operands.cuh \
 	kernels/sm/operands.h \
+	kernels/sm/registers.cuh \
+	kernels/sm/registers.h \
+	kernels/sm/remote.cuh \
+	kernels/sm/scatter.cuh \
+	kernels/sm/scatter.h \
 	kernels/sm/screen.cuh \
 	kernels/sm/screen.h \
 	kernels/sm/tensor.cuh \
@@ -50,7 +71,7 @@ kernel_sources = \
 
 # One for each row of plugin/worker/driver/images.h.
 kernel_images = kernels/portable.fatbin kernels/integers.fatbin kernels/floats.fatbin \
-	kernels/hopper.fatbin kernels/drill.fatbin
+	kernels/movers.fatbin kernels/hopper.fatbin kernels/drill.fatbin
 EXTRA_DIST += $(kernel_sources)
 CLEANFILES += $(kernel_images) $(kernel_images:=.d)
 
@@ -61,6 +82,8 @@ kernel_compile = $(NVCC) -fatbin $(kernel_flags) $(NVCCFLAGS) -MMD -MP -MF $@.d 
 
 kernel_gencode = $(NVCC_GENCODE)
 kernels/hopper.fatbin: kernel_gencode = $(NVCC_GENCODE_HOPPER)
+# Each block has an SM to itself. Left to guess, the compiler spills registers to fit a second.
+kernels/movers.fatbin: kernel_flags += -Xptxas=--minnctapersm=1
 
 # An image for none of the chosen architectures is an empty file.
 kernels/%.fatbin: kernels/%.cu

@@ -17,6 +17,12 @@ libworker_a_SOURCES += \
 	plugin/probes/reductions/monoid_data.h \
 	plugin/probes/reductions/sharing.c \
 	plugin/probes/reductions/sums.c \
+	plugin/probes/sm/bulk.c \
+	plugin/probes/sm/bulk.h \
+	plugin/probes/sm/cargo.c \
+	plugin/probes/sm/cargo.h \
+	plugin/probes/sm/cluster.c \
+	plugin/probes/sm/cluster.h \
 	plugin/probes/sm/dense.c \
 	plugin/probes/sm/dense.h \
 	plugin/probes/sm/instruction.c \
@@ -36,12 +42,19 @@ libworker_a_SOURCES += \
 	plugin/probes/sm/real.h \
 	plugin/probes/sm/reports.c \
 	plugin/probes/sm/reports.h \
+	plugin/probes/sm/scatter.c \
+	plugin/probes/sm/scatter.h \
 	plugin/probes/sm/screen.c \
 	plugin/probes/sm/screen.h \
+	plugin/probes/sm/sm_copy.c \
 	plugin/probes/sm/sm_floats.c \
 	plugin/probes/sm/sm_int.c \
+	plugin/probes/sm/sm_mixed.c \
+	plugin/probes/sm/sm_registers.c \
 	plugin/probes/sm/sm_scatter.c \
 	plugin/probes/sm/sm_shared.c \
 	plugin/probes/sm/sm_special.c \
 	plugin/probes/sm/sm_tensor.c \
-	plugin/probes/sm/sm_wgmma.c
+	plugin/probes/sm/sm_wgmma.c \
+	plugin/probes/sm/tensor_map.c \
+	plugin/probes/sm/tensor_map.h

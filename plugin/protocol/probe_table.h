@@ -44,6 +44,11 @@
         "every SM: exp2, log2, reciprocals, roots, sine, cosine and tanh")                         \
   PROBE(sm_scatter, GROUP_SM, BOUND_NONE, "every SM: gathers, scatters and global atomics")        \
   PROBE(sm_shared, GROUP_SM, BOUND_CYCLES,                                                         \
-        "every SM: patterns over all shared memory, and shared atomics")
+        "every SM: patterns over all shared memory, and shared atomics")                           \
+  PROBE(sm_copy, GROUP_SM, BOUND_NONE,                                                             \
+        "every SM: asynchronous, matrix, bulk and tensor copies, and clusters")                    \
+  PROBE(sm_registers, GROUP_SM, BOUND_NONE,                                                        \
+        "every SM: the register file, L1, and local and constant memory")                          \
+  PROBE(sm_mixed, GROUP_SM, BOUND_NONE, "every SM: tiles of attention and normalisation, by vote")
 
 #endif

@@ -42,7 +42,8 @@ void is_unsupported_only_where_the_card_lacks_something(void **state) {
   }
   if (subject->simulated) {
     const probe_set lacking = PROBE_BIT(PROBE_sm_tensor) | PROBE_BIT(PROBE_sm_wgmma) |
-                              PROBE_BIT(PROBE_sm_half) | PROBE_BIT(PROBE_sm_scatter);
+                              PROBE_BIT(PROBE_sm_half) | PROBE_BIT(PROBE_sm_copy) |
+                              PROBE_BIT(PROBE_sm_mixed);
     assert_int_equal(supported == 0, (lacking & PROBE_BIT(subject->probe)) != 0);
   }
 }

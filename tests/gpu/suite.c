@@ -55,7 +55,7 @@ int run_suite(int argc, char **argv, bool simulated) {
       BEHAVIOUR(passes_at_its_own_sizes, ALL_PROBES)
       BEHAVIOUR(passes_at_the_edge_sizes, sized)
       BEHAVIOUR(passes_beyond_two_billion_elements, simulated ? 0 : sized & ~link)
-      BEHAVIOUR(reports_a_corrupted_input_word, ALL_PROBES)
+      BEHAVIOUR(reports_a_corrupted_input_word, ALL_PROBES & ~PROBE_BIT(PROBE_sm_mixed))
       BEHAVIOUR(reports_any_output_left_unwritten, ALL_PROBES)
       BEHAVIOUR(reports_a_nan, floating)
       BEHAVIOUR(reports_injected_flips, tapped)

@@ -23,6 +23,38 @@ OTHER_KERNELS = [
     ("sm_tensor_rate", "HMMA.16816.F32.BF16", 32),
     ("sm_fp32_rate", "FFMA", 256),
     ("sm_fp64_rate", "DFMA", 256),
+    ("sm_copy_async_4", "LDGSTS", 32),
+    ("sm_copy_async_8", "LDGSTS.64", 16),
+    ("sm_copy_async_16", "LDGSTS.128", 8),
+    ("sm_copy_async_past_l1", "LDGSTS.BYPASS.128", 8),
+    ("sm_copy_ldmatrix", "LDSM.M88", 12),
+    ("sm_copy_ldmatrix_trans", "LDSM.MT88", 12),
+    ("sm_copy_stmatrix", "STSM.M88", 12),
+    ("sm_copy_stmatrix_trans", "STSM.MT88", 12),
+    ("sm_copy_movmatrix", "MOVM", 32),
+    ("sm_copy_bulk", "UBLKCP", 3),
+    *((f"sm_copy_tensor_{n}d", f"UTMA{way}G.{n}D", 1) for n in (2, 3, 5) for way in ("LD", "ST")),
+    ("sm_copy_im2col", "UTMALDG.4D.IM2COL", 1),
+    *((f"sm_copy_reduce_{kind}", "UTMAREDG.ADD", 1) for kind in ("u32", "f32", "bf16")),
+    *(("sm_copy_cluster", opcode, 8) for opcode in ("LD.128", "ST.128")),
+    *(("sm_copy_cluster_exchange", opcode, 1) for opcode in ("STAS", "UTMALDG.MULTICAST")),
+    *(
+        (f"sm_scatter_{space}_{size}", f"{way}{letter}{width}", 32 // max(1, size // 4))
+        for space, letter in (("global", "G"), ("shared", "S"))
+        for size, width in ((1, ".U8"), (2, ".U16"), (4, ""), (8, ".64"), (16, ".128"))
+        for way in ("LD", "ST")
+    ),
+    ("sm_registers_file", "IMAD", 232),
+    *(("sm_registers_uniform", opcode, 1) for opcode in ("UIMAD", "ULEA", "UPRMT", "UFLO", "USHF")),
+    ("sm_registers_l1", "LDG.STRONG.SM", 32),
+    ("sm_registers_l1_read_only", "LDG.128.CONSTANT", 8),
+    *(("sm_registers_local_4", opcode, 32) for opcode in ("LDL", "STL")),
+    *(("sm_registers_local_8", opcode, 16) for opcode in ("LDL.64", "STL.64")),
+    *(("sm_registers_constant", opcode, 11) for opcode in ("LDC.U8", "LDC.U16")),
+    *(("sm_mixed_attention", opcode, 16) for opcode in ("HMMA.BF16", "MUFU.EX2")),
+    ("sm_mixed_attention_wgmma", "HGMMA.BF16", 4),
+    ("sm_mixed_attention_wgmma", "MUFU.EX2", 16),
+    ("sm_mixed_normalisation", "MUFU.RSQ", 1),
 ]
 
 
@@ -119,3 +151,10 @@ def test_only_the_test_of_local_memory_has_a_stack():
     stacks = re.findall(r"Function (\w+):\s+REG:\d+ STACK:(\d+)", dump("-res-usage"))
     assert len(stacks) > 200
     assert [name for name, size in stacks if int(size) and "local" not in name] == []
+
+
+@pytest.mark.usefixtures("kernels")
+def test_the_patterns_take_the_whole_register_file():
+    """A thread is given registers in eights, and 256 threads share 65,536."""
+    (registers,) = re.findall(r"Function sm_registers_file:\s+REG:(\d+)", dump("-res-usage"))
+    assert int(registers) > 248

@@ -132,6 +132,14 @@ ACCEPT(cuMemFree, CUdeviceptr)
 ACCEPT(cuMemFreeHost, void *)
 ACCEPT(cuEventDestroy, CUevent)
 ACCEPT(cuFuncSetAttribute, CUfunction, CUfunction_attribute, int)
+// No simulated card runs a kernel that takes a tensor map.
+ACCEPT(cuTensorMapEncodeTiled, CUtensorMap *, CUtensorMapDataType, cuuint32_t, void *,
+       const cuuint64_t *, const cuuint64_t *, const cuuint32_t *, const cuuint32_t *,
+       CUtensorMapInterleave, CUtensorMapSwizzle, CUtensorMapL2promotion, CUtensorMapFloatOOBfill)
+ACCEPT(cuTensorMapEncodeIm2col, CUtensorMap *, CUtensorMapDataType, cuuint32_t, void *,
+       const cuuint64_t *, const cuuint64_t *, const int *, const int *, cuuint32_t, cuuint32_t,
+       const cuuint32_t *, CUtensorMapInterleave, CUtensorMapSwizzle, CUtensorMapL2promotion,
+       CUtensorMapFloatOOBfill)
 
 CUresult cuGetErrorName(CUresult error, const char **name) {
   *name = error == CUDA_ERROR_ECC_UNCORRECTABLE ? "CUDA_ERROR_ECC_UNCORRECTABLE"

@@ -1,5 +1,6 @@
 /* sm_scatter. */
 #include "probes/probes.h"
 #include "probes/sm/instruction.h"
+#include "probes/sm/scatter.h"
 
-DEFINE_PROBE(sm_scatter, GLOBAL_ATOMIC_INSTRUCTIONS(INSTRUCTION_ROW));
+DEFINE_PROBE(sm_scatter, SCATTER_MOVE_ROWS, GLOBAL_ATOMIC_INSTRUCTIONS(INSTRUCTION_ROW));

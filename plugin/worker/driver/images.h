@@ -8,6 +8,7 @@
   IMAGE(portable, 0)                                                                               \
   IMAGE(integers, 0)                                                                               \
   IMAGE(floats, 0)                                                                                 \
+  IMAGE(movers, 0)                                                                                 \
   IMAGE(hopper, 90)                                                                                \
   IMAGE(drill, 0)
 
