@@ -90,7 +90,7 @@ template <class Subject> DEVICE void dense(const dense_args &args, const Tap & /
 
   const uint32_t group = me / DENSE_LANES;
   const bool watched = sm == args.watched[0] || sm == args.watched[1];
-  const uint32_t half = sm == args.watched[1];
+  const size_t half = sm == args.watched[1];
   uint32_t *trace = nullptr;
   if (watched && args.trace) {
     trace = at<uint32_t>(args.trace) + half * args.tiles * DENSE_LANES + me % DENSE_LANES;

@@ -146,11 +146,11 @@ def test_the_count_tells_one_instruction_from_another(kernels):
 
 
 @pytest.mark.usefixtures("kernels")
-def test_only_the_test_of_local_memory_has_a_stack():
+def test_no_kernel_needs_more_stack_than_the_worker_reserves():
     """The driver reserves a kernel's stack for every thread that the card can hold."""
     stacks = re.findall(r"Function (\w+):\s+REG:\d+ STACK:(\d+)", dump("-res-usage"))
     assert len(stacks) > 200
-    assert [name for name, size in stacks if int(size) and "local" not in name] == []
+    assert [name for name, size in stacks if int(size) > 32] == []
 
 
 @pytest.mark.usefixtures("kernels")

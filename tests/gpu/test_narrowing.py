@@ -17,7 +17,7 @@ def difference(a, b):
 
 
 DEFECTS = [
-    ("sm_int", "mad.lo.s32", "sm_int_mad_lo_s32", 0x1F0, 0x150, lambda a, b, c: (a * b + c) % 2**32),
+    ("sm_int", "mad.lo.s32", "sm_int_mad_lo_s32", 0x110, 0x100, lambda a, b, c: (a * b + c) % 2**32),
     ("sm_fp32", "sub.rn.f32", "sm_fp32_sub_rn", 0x7F000003, 0x3F000001, difference),
 ]
 
@@ -43,8 +43,8 @@ def test_the_evidence_names_the_sm_the_lane_and_a_failing_question(tmp_path, siz
 
 def test_the_replay_command_meets_the_same_question(tmp_path):
     machine = Machine(tmp_path, "ok", probes=["sm_int"])
-    machine.environment["GPU_SIM_DEFECT"] = "sm_int_mad_lo_s32:7:5"
-    first = machine.json("--light")[1][0]["probes"][0]["evidence"]
+    machine.environment["GPU_SIM_DEFECT"] = "sm_int_mad_lo_s32:110:100"
+    first = machine.json("--light", "--seed", 1)[1][0]["probes"][0]["evidence"]
     again = machine.json(*first["replay"].split()[1:])[1][0]["probes"][0]["evidence"]
     assert again["question"] == first["question"]
 

@@ -12,15 +12,13 @@
 #define FORM_TERNARY(ptx) ptx " %0, %1, %2, %3;"
 
 // Registers of 16 bits, in the low end of a word.
-#define HALVES(body) "{ .reg .b16 d, a, b, c; " body " }"
+#define HALVES(body) "{ .reg .b16 d, a; " body " }"
 #define NARROWED(name, operand) "cvt.u16.u32 " name ", " operand "; "
 #define WIDENED "cvt.u32.u16 %0, d;"
 #define FORM_TO_HALF(ptx) HALVES(ptx " d, %1; " WIDENED)
 #define FORM_PAIR_TO_HALF(ptx) HALVES(ptx " d, %1, %2; " WIDENED)
 #define FORM_FROM_HALF(ptx) HALVES(NARROWED("a", "%1") ptx " %0, a;")
 #define FORM_HALF_UNARY(ptx) HALVES(NARROWED("a", "%1") ptx " d, a; " WIDENED)
-#define FORM_HALF_TERNARY(ptx) \
-  HALVES(NARROWED("a", "%1") NARROWED("b", "%2") NARROWED("c", "%3") ptx " d, a, b, c; " WIDENED)
 
 // A comparison chooses between the first and the third operand.
 #define CHOICE(ptx, type) "{ .reg .pred p; " ptx " p, %1, %2; selp." type " %0, %1, %3, p; }"

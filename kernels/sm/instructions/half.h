@@ -11,7 +11,6 @@
   ROW(sm_half, fma_rn_ftz_f16x2, TERNARY, "fma.rn.ftz.f16x2", LANE, F16X2, F16X2, F16X2, F16X2, 70, 8, fma, "HFMA2") \
   ROW(sm_half, fma_rn_sat_f16x2, TERNARY, "fma.rn.sat.f16x2", LANE, F16X2, F16X2, F16X2, F16X2, 70, 8, fma, "HFMA2") \
   ROW(sm_half, fma_rn_relu_f16x2, TERNARY, "fma.rn.relu.f16x2", LANE, F16X2, F16X2, F16X2, F16X2, 80, 8, fma, "HFMA2") \
-  ROW(sm_half, fma_rn_f16, HALF_TERNARY, "fma.rn.f16", LANE, F16, F16, F16, F16, 70, 8, fma, "HFMA2") \
   ROW(sm_half, min_f16x2, BINARY, "min.f16x2", LANE, F16X2, F16X2, F16X2, NONE, 80, 32, minimum, "HMNMX2") \
   ROW(sm_half, max_f16x2, BINARY, "max.f16x2", LANE, F16X2, F16X2, F16X2, NONE, 80, 32, maximum, "HMNMX2") \
   ROW(sm_half, max_nan_f16x2, BINARY, "max.NaN.f16x2", LANE, F16X2, F16X2, F16X2, NONE, 80, 8, maximum, "HMNMX2.NAN") \
@@ -20,10 +19,9 @@
   ROW(sm_half, add_rn_bf16x2, BINARY, "add.rn.bf16x2", LANE, BF16X2, BF16X2, BF16X2, NONE, 90, 48, add, "HADD2/HFMA2") \
   ROW(sm_half, mul_rn_bf16x2, BINARY, "mul.rn.bf16x2", LANE, BF16X2, BF16X2, BF16X2, NONE, 90, 48, multiply, "HMUL2/HFMA2") \
   ROW(sm_half, fma_rn_relu_bf16x2, TERNARY, "fma.rn.relu.bf16x2", LANE, BF16X2, BF16X2, BF16X2, BF16X2, 80, 8, fma, "HFMA2") \
-  ROW(sm_half, fma_rn_bf16, HALF_TERNARY, "fma.rn.bf16", LANE, BF16, BF16, BF16, BF16, 80, 8, fma, "HFMA2") \
-  ROW(sm_half, min_bf16x2, BINARY, "min.bf16x2", LANE, BF16X2, BF16X2, BF16X2, NONE, 80, 32, minimum, "HMNMX2.BF16") \
-  ROW(sm_half, max_bf16x2, BINARY, "max.bf16x2", LANE, BF16X2, BF16X2, BF16X2, NONE, 80, 32, maximum, "HMNMX2.BF16") \
-  ROW(sm_half, set_gt_u32_bf16x2, BINARY, "set.gt.u32.bf16x2", LANE, BF16X2, BF16X2, BF16X2, NONE, 90, 8, mask, "HSET2.BF16")
+  ROW(sm_half, min_bf16x2, BINARY, "min.bf16x2", LANE, BF16X2, BF16X2, BF16X2, NONE, 80, 32, minimum, "HMNMX2.BF16_V2") \
+  ROW(sm_half, max_bf16x2, BINARY, "max.bf16x2", LANE, BF16X2, BF16X2, BF16X2, NONE, 80, 32, maximum, "HMNMX2.BF16_V2") \
+  ROW(sm_half, set_gt_u32_bf16x2, BINARY, "set.gt.u32.bf16x2", LANE, BF16X2, BF16X2, BF16X2, NONE, 90, 8, mask, "HSET2.BF16_V2")
 /* clang-format on */
 
 #endif

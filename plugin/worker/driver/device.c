@@ -8,6 +8,10 @@
 /* Well inside one time slice beside a job, and long enough to dwarf a launch's overhead. */
 #define LAUNCH_SECONDS 400e-6
 
+/* Enough for every kernel on compute capability 9.0. The driver grows it for one that needs more.
+ */
+enum { STACK_BYTES = 32 };
+
 static bool read_limits(struct device *device, struct problem *problem) {
   unsigned major = 0;
   unsigned minor = 0;
@@ -93,9 +97,9 @@ bool device_enter(struct device *device, uint64_t arena_bytes, uint64_t headroom
       !CUDA_CALL(cuda, problem, cuCtxSetCurrent, device->context)) {
     return false;
   }
-  /* The kernels use no stack, heap or printf, and these reserves are half of a context's memory.
-   * A driver that keeps them does no harm, so a refusal is ignored. */
-  cuda->cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 0);
+  /* The kernels use next to no stack and no heap or printf, and these reserves are half of a
+   * context's memory. A driver that keeps them does no harm, so a refusal is ignored. */
+  cuda->cuCtxSetLimit(CU_LIMIT_STACK_SIZE, STACK_BYTES);
   cuda->cuCtxSetLimit(CU_LIMIT_MALLOC_HEAP_SIZE, 0);
   cuda->cuCtxSetLimit(CU_LIMIT_PRINTF_FIFO_SIZE, 0);
 
