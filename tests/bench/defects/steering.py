@@ -93,6 +93,8 @@ class Flow:
         self.steers: set[Value] = set()
         self.skips: set[Value] = set()  # the conditions of harmless branches
         self.loaded: set[Value] = set()
+        # Since the last label. nvcc starts several variables of a loop by copying one zero.
+        self.constants: set[Value] = set()
         places: defaultdict[Value, list[int]] = defaultdict(list)
         for index, statement in enumerate(statements):
             for register in statement.registers.values():
@@ -102,10 +104,17 @@ class Flow:
                 self.add_skip(statements, skipped, places)
             elif statement.opcode:
                 self.add(statement)
+            elif statement.text.endswith(":"):
+                self.constants.clear()
 
     def add(self, statement: Statement) -> None:
         outputs, inputs, steers = roles(statement)
         self.steers |= steers
+        copies_constant = statement.operation == "mov" and inputs <= self.constants
+        self.constants -= outputs
+        if copies_constant and not statement.guard:
+            self.constants |= outputs
+            return
         for output in outputs:
             self.sources[output] |= inputs
         for each in inputs:

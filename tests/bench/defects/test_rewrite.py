@@ -104,6 +104,16 @@ def test_a_bounds_check_is_left_alone_even_beside_a_comparison_of_data():
     assert not safe_texts(kernel, "clz")
 
 
+@pytest.mark.parametrize(
+    ("between", "safe"), [("", True), ("$L:", False), ("popc.b32 %r1, 3;", False)]
+)
+def test_a_sum_and_a_counter_may_start_from_the_same_zero(between, safe):
+    kernel = kernel_of(
+        f"mov.u32 %r1, 0; {between} mov.u32 %r2, %r1; clz.b32 %r1, %r1; st.shared.b32 [%r2], 0;"
+    )
+    assert bool(safe_texts(kernel, "clz")) == safe
+
+
 def test_a_bulk_store_goes_wrong_in_the_last_words_written_before_it():
     assert safe_texts(SAMPLE["copies"], "bulk.store") == ["st.shared.b32 [%r10], %r9;"]
 
