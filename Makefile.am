@@ -62,6 +62,7 @@ include docs/Makefile.inc
 include packaging/Makefile.inc
 include tests/sim/Makefile.inc
 include tests/unit/Makefile.inc
+include tests/histories/Makefile.inc
 include tests/integration/Makefile.inc
 include tests/release/Makefile.inc
 include tests/fleet/Makefile.inc

@@ -41,9 +41,11 @@ ln -s ../collectd/gpu_selftest.conf %{buildroot}%{_sysconfdir}/collectd.d/gpu_se
 
 # A running collectd has to load the module that matches the new worker, or drop a removed one.
 %posttrans
+systemctl daemon-reload >/dev/null 2>&1 || :
 systemctl try-restart collectd.service >/dev/null 2>&1 || :
 
 %postun
+systemctl daemon-reload >/dev/null 2>&1 || :
 [ "$1" -gt 0 ] || systemctl try-restart collectd.service >/dev/null 2>&1 || :
 
 %files
@@ -56,6 +58,8 @@ systemctl try-restart collectd.service >/dev/null 2>&1 || :
 %{_mandir}/man5/%{name}.5*
 %{_mandir}/man8/gpu-selftest-worker.8*
 %{_datadir}/bash-completion/completions/gpu-selftest
+%dir %{_prefix}/lib/systemd/system/collectd.service.d
+%{_prefix}/lib/systemd/system/collectd.service.d/collectd-after-persistenced.conf
 %dir %{_sysconfdir}/collectd
 %config(noreplace) %{_sysconfdir}/collectd/gpu_selftest.conf
 %config(noreplace) %{_sysconfdir}/collectd/gpu_selftest.yaml

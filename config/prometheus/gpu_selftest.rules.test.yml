@@ -104,7 +104,7 @@ tests:
         exp_alerts:
           - exp_labels: {instance: a, gpu_selftest: GPU-3, severity: warning}
             exp_annotations:
-              summary: "GPU-3 on a has lost PCIe lanes"
+              summary: "GPU-3 on a has lost PCIe lanes or speed"
               runbook: runbook.md#gpulinknarrowed
 
   - name: state that is damaged or cannot be saved warns, but not a disk that was briefly full
@@ -207,3 +207,72 @@ tests:
             exp_annotations:
               summary: No host is reporting on its GPUs
               runbook: runbook.md#gpufleetsilent
+
+  - name: the driver's signs page or warn for as long as they last
+    interval: 1m
+    input_series:
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="GPU-1",type="needs_reset"}', values: 1x3 0x3}
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="GPU-2",type="memory_failed"}', values: 1x3 0x3}
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="GPU-3",type="hardware_warning"}', values: 1x3 0x3}
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: GpuHardwareFailed
+        exp_alerts:
+          - exp_labels: {instance: a, gpu_selftest: GPU-1, type: needs_reset, severity: critical}
+            exp_annotations:
+              summary: "The driver reports GPU-1 on a unfit for work: needs_reset"
+              runbook: runbook.md#gpuhardwarefailed
+          - exp_labels: {instance: a, gpu_selftest: GPU-2, type: memory_failed, severity: critical}
+            exp_annotations:
+              summary: "The driver reports GPU-2 on a unfit for work: memory_failed"
+              runbook: runbook.md#gpuhardwarefailed
+      - eval_time: 1m
+        alertname: GpuHardwareWarning
+        exp_alerts:
+          - exp_labels: {instance: a, gpu_selftest: GPU-3, severity: warning}
+            exp_annotations:
+              summary: "GPU-3 on a shows a sign of bad hardware"
+              runbook: runbook.md#gpuhardwarewarning
+      - {eval_time: 6m, alertname: GpuHardwareFailed}
+      - {eval_time: 6m, alertname: GpuHardwareWarning}
+
+  - name: a new hardware Xid warns for an hour, and an old one or an application's does not
+    interval: 1m
+    input_series:
+      - {series: 'collectd_gpu_selftest_errors_total{instance="a",gpu_selftest="GPU-1",type="xid_hardware"}', values: 2x4 3x70}
+      - {series: 'collectd_gpu_selftest_errors_total{instance="a",gpu_selftest="GPU-2",type="xid_application"}', values: 0+1x75}
+    alert_rule_test:
+      - {eval_time: 3m, alertname: GpuHardwareXid}
+      - eval_time: 6m
+        alertname: GpuHardwareXid
+        exp_alerts:
+          - exp_labels: {instance: a, gpu_selftest: GPU-1, severity: warning}
+            exp_annotations:
+              summary: "The driver logged a hardware Xid for GPU-1 on a"
+              runbook: runbook.md#gpuhardwarexid
+      - {eval_time: 70m, alertname: GpuHardwareXid}
+
+  - name: a host that cannot test its cards warns at once, unless its driver is missing
+    interval: 1m
+    input_series:
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="host",type="gpus_untested"}', values: 1x3}
+      - {series: 'collectd_gpu_selftest_bool{instance="b",gpu_selftest="host",type="driver_slow"}', values: 1x3}
+      - {series: 'collectd_gpu_selftest_bool{instance="c",gpu_selftest="host",type="gpu_unclaimed"}', values: 1x3}
+      - {series: 'collectd_gpu_selftest_bool{instance="d",gpu_selftest="host",type="gpus_untested"}', values: 1x3}
+      - {series: 'collectd_gpu_selftest_bool{instance="d",gpu_selftest="host",type="driver_missing"}', values: 1x3}
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: GpuHostNeedsAttention
+        exp_alerts:
+          - exp_labels: {instance: a, type: gpus_untested, severity: warning}
+            exp_annotations:
+              summary: "a is not set up to test all its GPUs: gpus_untested"
+              runbook: runbook.md#gpuhostneedsattention
+          - exp_labels: {instance: b, type: driver_slow, severity: warning}
+            exp_annotations:
+              summary: "b is not set up to test all its GPUs: driver_slow"
+              runbook: runbook.md#gpuhostneedsattention
+          - exp_labels: {instance: c, type: gpu_unclaimed, severity: warning}
+            exp_annotations:
+              summary: "c is not set up to test all its GPUs: gpu_unclaimed"
+              runbook: runbook.md#gpuhostneedsattention

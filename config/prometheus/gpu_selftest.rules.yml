@@ -60,6 +60,27 @@ groups:
           summary: "{{ $labels.gpu_selftest }} on {{ $labels.instance }} could not finish its exam: {{ $labels.type }}"
           runbook: runbook.md#gpufault
 
+      - alert: GpuHardwareFailed
+        expr: max by (instance, gpu_selftest, type) (collectd_gpu_selftest_bool{type=~"needs_reset|memory_failed"}) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "The driver reports {{ $labels.gpu_selftest }} on {{ $labels.instance }} unfit for work: {{ $labels.type }}"
+          runbook: runbook.md#gpuhardwarefailed
+
+      - alert: GpuHardwareWarning
+        expr: max by (instance, gpu_selftest) (collectd_gpu_selftest_bool{type="hardware_warning"}) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.gpu_selftest }} on {{ $labels.instance }} shows a sign of bad hardware"
+          runbook: runbook.md#gpuhardwarewarning
+
+      - alert: GpuHardwareXid
+        expr: max by (instance, gpu_selftest) (increase(collectd_gpu_selftest_errors_total{type="xid_hardware"}[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "The driver logged a hardware Xid for {{ $labels.gpu_selftest }} on {{ $labels.instance }}"
+          runbook: runbook.md#gpuhardwarexid
+
       - alert: GpuSlow
         expr: max by (instance, gpu_selftest) (collectd_gpu_selftest_bool{type="slow"}) == 1
         labels: {severity: warning}
@@ -82,7 +103,7 @@ groups:
         expr: max by (instance, gpu_selftest) (collectd_gpu_selftest_bool{type="link_narrowed"}) == 1
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.gpu_selftest }} on {{ $labels.instance }} has lost PCIe lanes"
+          summary: "{{ $labels.gpu_selftest }} on {{ $labels.instance }} has lost PCIe lanes or speed"
           runbook: runbook.md#gpulinknarrowed
 
       - alert: GpuStale
@@ -110,6 +131,15 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot list its GPUs"
           runbook: runbook.md#gpudriverunavailable
+
+      - alert: GpuHostNeedsAttention
+        expr: |
+          max by (instance, type) (collectd_gpu_selftest_bool{type=~"gpus_untested|gpu_unclaimed|driver_slow"}) == 1
+          unless on (instance) collectd_gpu_selftest_bool{type="driver_missing"} == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} is not set up to test all its GPUs: {{ $labels.type }}"
+          runbook: runbook.md#gpuhostneedsattention
 
       # "up" cannot show this behind a central collectd. When no host at all reports, the next
       # alert fires once in place of this one for each host.

@@ -1,11 +1,14 @@
 bin_PROGRAMS += gpu-selftest
-gpu_selftest_LDADD = $(core_libs)
-gpu_selftest_SOURCES = \
+gpu_selftest_SOURCES = plugin/cli/main.c
+gpu_selftest_LDADD = libcli.a $(core_libs)
+
+# All but main(), so that tests can call the commands.
+noinst_LIBRARIES += libcli.a
+libcli_a_SOURCES = \
 	plugin/cli/control.c \
 	plugin/cli/invocation.c \
 	plugin/cli/invocation.h \
 	plugin/cli/list.c \
-	plugin/cli/main.c \
 	plugin/cli/options.c \
 	plugin/cli/options.h \
 	plugin/cli/report.c \

@@ -115,6 +115,12 @@ void report_conclude(struct report *report) {
   bool whole_host = report->invocation->options.cycle.selector_count == 0;
   size_t cards_by_health[HEALTH_COUNT] = {0};
   struct host_verdict verdict = whole_host ? host_judge(host) : (struct host_verdict){0};
+  /* Whoever has the full view has stored what it shows. */
+  struct host_verdict stored;
+  if (whole_host && host->partial_view && store_read_host(&host->store, &stored) &&
+      host_has(&stored, HOST_LOST)) {
+    verdict = stored;
+  }
   count_host(cards_by_health, &verdict);
   bool host_at_fault = cards_by_health[HEALTH_FAILED] || cards_by_health[HEALTH_DEGRADED];
   if (whole_host && !host->partial_view && host->inventory.status != INVENTORY_NOT_TAKEN &&

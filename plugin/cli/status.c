@@ -51,6 +51,7 @@ static void print_pause(double end) {
 struct standing {
   struct host_verdict host;
   double pause_end;
+  bool unsaved;
   char doubt[2 * MESSAGE_SIZE]; /* why that may not be all there is to know */
 };
 
@@ -64,6 +65,7 @@ static void load(struct invocation *invocation, struct standing *standing) {
   store_read_host(&host->store, &standing->host);
   standing->pause_end = pause_end(&host->store.directory, clock_now());
   TEXT_SET(standing->doubt, "%s", host->store.problem);
+  standing->unsaved = unsaved.present;
   if (unsaved.present) {
     unsaved_apply(&unsaved, &host->roster);
     standing->host = unsaved.cards ? unsaved.state.host : standing->host;
@@ -126,6 +128,7 @@ enum status command_status(struct invocation *invocation) {
     json_set_text(report, "host_health",
                   verdict->conditions ? health_names[host_health(verdict)] : "");
     json_set_text(report, "reason", verdict->conditions ? verdict->reason : standing.doubt);
+    json_object_set_new(report, "unsaved", standing.unsaved ? json_true() : NULL);
     print_json(report);
   } else if (verdict->conditions) {
     printf("The host is %s: %s\n", health_names[host_health(verdict)], verdict->reason);

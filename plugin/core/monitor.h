@@ -13,7 +13,6 @@ struct monitor_options {
   const char *host_name;
   double read_interval; /* seconds between collectd's reads */
   struct outlet outlet;
-  double disk_patience; /* seconds after which the disk counts as stalled; 0 for the usual */
 };
 
 /* NULL, with the cause in `error`, if the configuration is bad. */

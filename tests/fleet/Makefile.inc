@@ -1,6 +1,7 @@
 pytest_files += \
 	tests/fleet/test_alert_rules.py \
 	tests/fleet/test_fleet.py \
+	tests/fleet/test_health_check.py \
 	tests/fleet/test_manual.py \
 	tests/fleet/test_slurm.py \
 	tests/fleet/test_snippets.py

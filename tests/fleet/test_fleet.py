@@ -74,11 +74,11 @@ def test_the_central_collectd_knows_every_type(fleet):
     assert not re.search("not found|unknown type", fleet.central.log(), re.IGNORECASE)
 
 
-def test_a_summary_has_at_most_25_series_a_gpu(fleet):
+def test_a_summary_has_at_most_28_series_a_gpu(fleet):
     selector = '{__name__=~"collectd_.*",instance="summary",gpu_selftest!="host"}'
     counts = fleet.prometheus.query(f"count by (gpu_selftest) ({selector})")
     assert len(counts) == 3
-    assert max(count for _, count in counts) <= 25
+    assert max(count for _, count in counts) <= 28
 
 
 def test_a_summary_feeds_every_rule(fleet):

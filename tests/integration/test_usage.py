@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -61,6 +62,15 @@ def test_check_config_prints_settings_that_read_back_the_same(tmp_path):
     assert "buffer: 512MiB\n" in done.stdout
     typed.write_text(done.stdout)
     assert cli("check-config", typed).stdout == done.stdout
+
+
+def test_lint_refuses_an_include_that_points_upward(tmp_path):
+    (tmp_path / "core/health").mkdir(parents=True)
+    names = ["core/config/text.h", "core/state/store.h", "worker/driver/load.h"]
+    (tmp_path / "core/health/exam.c").write_text("".join(f'#include "{name}"\n' for name in names))
+    command = [sys.executable, SOURCE / "scripts/check_includes.py", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (done.returncode, re.findall(r'"(.*)"', done.stderr)) == (1, names[1:])
 
 
 def test_output_that_cannot_be_written_is_an_error():

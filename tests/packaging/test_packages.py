@@ -125,6 +125,12 @@ def test_it_holds_the_product_and_nothing_of_the_simulator(package):
     run(package.root / "usr/bin/gpu-selftest", "check-config", package.root / SETTINGS)
 
 
+def test_collectd_starts_after_the_persistence_daemon_without_needing_it(package):
+    (dropin,) = (package.root / "usr/lib/systemd/system/collectd.service.d").glob("*.conf")
+    settings = [line for line in dropin.read_text().splitlines() if not line.startswith("#")]
+    assert settings == ["[Unit]", "After=nvidia-persistenced.service"]
+
+
 def test_it_depends_on_neither_the_toolkit_nor_a_driver(package):
     assert "collectd" in package.dependencies()
     assert not re.search("cuda|nvidia", package.dependencies())

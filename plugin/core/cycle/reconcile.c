@@ -62,6 +62,18 @@ static void expect_parent(struct roster *roster, const struct gpu_identity *inst
   enrol(roster, &parent, now);
 }
 
+/* Then what is at a lost card's address may be the neighbour that took it. */
+static bool shares_address(const struct roster *roster, const struct card *card) {
+  for (size_t i = 0; i < roster->count; i++) {
+    const struct history *other = &roster->cards[i]->history;
+    if (!other->retired && strcmp(other->gpu.pci, card->history.gpu.pci) == 0 &&
+        strcmp(board_of(&other->gpu), board_of(&card->history.gpu)) != 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
 static void find_on_bus(struct card *card, const struct inventory *inventory) {
   const char *pci = card->history.gpu.pci;
   const struct bus_device *device =
@@ -99,8 +111,9 @@ void roster_reconcile(struct roster *roster, const struct inventory *inventory, 
     }
   }
   for (size_t i = 0; i < roster->count; i++) {
-    if (!roster->cards[i]->listed) {
-      find_on_bus(roster->cards[i], inventory);
+    struct card *card = roster->cards[i];
+    if (!card->listed && !(card->history.fault == FAULT_LOST && shares_address(roster, card))) {
+      find_on_bus(card, inventory);
     }
   }
 }

@@ -293,9 +293,10 @@ void exam_conclude(struct exam *exam, const struct request *request, const struc
   exam->seconds = end->seconds;
   find_fault(exam, request, end);
   exam->attempt = exam->fault ? ATTEMPT_FAILED : find_attempt(exam, request, end);
-  exam->card_answers = exam->finished && !exam->fault &&
-                       (exam->planned || (exam->attempt == ATTEMPT_SKIPPED &&
-                                          exam->properties.known[PROPERTY_COMPUTE_MAJOR]));
+  exam->card_answers =
+      exam->finished && !exam->fault &&
+      (exam->planned || ((exam->attempt == ATTEMPT_SKIPPED || exam->problem.from_cuda) &&
+                         exam->properties.known[PROPERTY_COMPUTE_MAJOR]));
   if (exam->running && (exam->fault || exam->attempt == ATTEMPT_ERROR)) {
     fill_in(exam, PROBE_BIT(exam->running_probe),
             exam->fault == FAULT_HUNG ? OUTCOME_TIMEOUT : OUTCOME_ERROR, exam->reason);

@@ -87,7 +87,7 @@ struct exam {
   enum fault fault;
   bool ran_through;       /* the card did all that it was asked, whatever the outcomes */
   bool fault_outside;     /* NVML showed it, so NVML can show that it is over */
-  bool card_answers;      /* it was skipped or tested, and is there */
+  bool card_answers;      /* it is there, whether or not it was tested */
   char reason[TEXT_SIZE]; /* for the fault, the skip or the error */
   double seconds;
 };

@@ -106,6 +106,7 @@ void history_take(struct history *history, const struct exam *exam, const struct
   history->errors_in_a_row = error ? history->errors_in_a_row + 1 : 0;
   history->unanswered = unanswered || exam->fault == FAULT_LOST ? history->unanswered + 1 : 0;
   history->attempt = exam->attempt;
+  history->attempted = circumstances->now;
   TEXT_SET(history->attempt_reason, "%s", exam->reason);
   if (exam->attempt == ATTEMPT_PASSED) {
     history->verified = true;
@@ -125,8 +126,8 @@ void history_take(struct history *history, const struct exam *exam, const struct
 }
 
 void history_follow_clock(struct history *history, struct moment now) {
-  double *times[] = {&history->watched_since, &history->last_pass, &history->drill.until,
-                     &history->signs.ecc_rose};
+  double *times[] = {&history->watched_since, &history->last_pass, &history->attempted,
+                     &history->drill.until, &history->signs.ecc_rose};
   double lead = now.wall - now.steady;
   double step = lead - history->clock_lead;
   bool same_boot = history->boot == now.boot;

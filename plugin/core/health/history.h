@@ -48,6 +48,7 @@ struct history {
   bool verified; /* it has passed since it last failed */
 
   enum attempt attempt; /* the latest */
+  double attempted;
   char attempt_reason[TEXT_SIZE];
   unsigned errors_in_a_row;
   unsigned unanswered; /* of the latest of them, those in which NVML gave no reason */

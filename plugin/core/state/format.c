@@ -152,6 +152,7 @@ static const struct field history_fields[] = {
     FIELD(struct history, last_pass, double),
     FIELD(struct history, verified, flag),
     FIELD_WITH(struct history, attempt, choice, attempt_names, ATTEMPT_COUNT),
+    FIELD(struct history, attempted, double),
     FIELD(struct history, attempt_reason, text),
     FIELD_WITH(struct history, fault, choice, fault_names, FAULT_COUNT),
     FIELD(struct history, fault_reason, text),

@@ -20,7 +20,14 @@ void merge_stored(struct card *card, const struct history *stored) {
   const struct history *ours = &card->history;
   bool cleared = stored->cleared > ours->cleared;
   bool ahead = card->storage.unsaved && ours->attempt != ATTEMPT_NONE;
-  struct history merged = *stored;
+  /* An old file comes back when a directory is mounted again, or restored from a backup. */
+  bool newer = !cleared && (ours->attempted > stored->attempted ||
+                            (ahead && ours->attempted >= stored->attempted));
+  struct history merged = newer ? *ours : *stored;
+  if (stored->drill.requested) {
+    merged.drill.requested = true;
+    merged.drill.sm = stored->drill.sm;
+  }
   merged.verified &= !latch_count(&ours->latch) || !card->storage.unsaved_results;
   merge_latch(card, stored, cleared);
   merged.latch = ours->latch;
@@ -43,6 +50,6 @@ void merge_stored(struct card *card, const struct history *stored) {
     memcpy(merged.fault_reason, ours->fault_reason, sizeof merged.fault_reason);
   }
   card->history = merged;
-  card->storage.unsaved = ahead || card->storage.unsaved_results > 0;
+  card->storage.unsaved = newer || ahead || card->storage.unsaved_results > 0;
   card->storage.set_aside = false;
 }

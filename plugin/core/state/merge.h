@@ -4,7 +4,8 @@
 
 #include "core/health/card.h"
 
-/* The file wins, except that only a `clear` takes a failure away. */
+/* The one with the later exam or `clear` wins, and only a `clear` takes a wrong result away. Both
+ * must have followed the clock. */
 void merge_stored(struct card *card, const struct history *stored);
 
 #endif

@@ -66,7 +66,7 @@ static void take_own_write(struct card *card, const struct history *stored) {
   free(text);
 }
 
-static bool take_file(struct store *store, struct card *card) {
+static bool take_file(struct store *store, struct card *card, struct moment now) {
   size_t length = 0;
   char *text = directory_read(&store->directory, name_of(card, HISTORY).text, &length);
   if (!text && errno != EIO && errno != EFBIG && errno != EISDIR) {
@@ -82,6 +82,8 @@ static bool take_file(struct store *store, struct card *card) {
   } else if (hash_of(text) == card->storage.written) {
     take_own_write(card, &stored);
   } else {
+    history_follow_clock(&stored, now);
+    history_follow_clock(&card->history, now);
     merge_stored(card, &stored);
     card->storage.written = 0;
   }
@@ -94,7 +96,7 @@ static bool refresh(struct store *store, struct card *card, struct moment now) {
   bool looked = directory_status(&store->directory, name_of(card, HISTORY).text, &status) ||
                 complain(store, "read");
   if (looked && !is_same_file(&status, &card->storage.seen)) {
-    looked = status.st_nlink ? take_file(store, card) : take_absence(store, card);
+    looked = status.st_nlink ? take_file(store, card, now) : take_absence(store, card);
   }
   if (looked) {
     card->storage.seen = status;

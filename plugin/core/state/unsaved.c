@@ -8,6 +8,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "core/health/verdict.h"
 #include "core/state/format.h"
 #include "protocol/hash.h"
 
@@ -49,12 +50,14 @@ int unsaved_listen(const char *directory) {
 }
 
 static char *format_answer(const struct plugin_state *state, const struct roster *roster) {
+  double now = clock_now().wall;
   json_t *cards = json_object();
   for (size_t i = 0; i < roster->count; i++) {
-    if (roster->cards[i]->storage.unsaved) {
+    const struct card *card = roster->cards[i];
+    /* The command may be unable to read even what was saved. */
+    if (card->storage.unsaved || verdict_of(card, now).conditions) {
       /* Baselines are most of a history, and the answer has to fit in the socket's buffer. */
-      struct history history = roster->cards[i]->history;
-      const struct card *card = roster->cards[i];
+      struct history history = card->history;
       const struct speed_history *slow =
           speeds_find_slow(&card->history.speeds, card->settings.probes, &card->settings);
       memset(&history.speeds, 0, sizeof history.speeds);

@@ -35,7 +35,7 @@ struct unsaved {
  * few seconds at most. End with unsaved_free. */
 void unsaved_ask(struct unsaved *unsaved, const char *directory);
 
-/* False if the plugin has nothing unsaved on this card. */
+/* False if the plugin has nothing to add on this card. */
 bool unsaved_history(const struct unsaved *unsaved, const char *uuid, struct history *history);
 
 /* Puts the plugin's cards in place of the stored ones, keeping every stored failure. */

@@ -1,0 +1,53 @@
+#include "tests/histories/expected.h"
+
+bool bus_is_shared(const struct expected cards[CARDS], int card, unsigned bus) {
+  for (int other = 0; other < CARDS; other++) {
+    if (other != card && cards[other].known && cards[other].bus == bus) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static void expect_absence(struct expected cards[CARDS], int card) {
+  struct expected *expected = &cards[card];
+  bool passed_on = false;
+  for (int other = 0; other < CARDS; other++) {
+    passed_on |= world.cards[other] == CARD_PASSED_ON && world.buses[other] == expected->bus;
+  }
+  expected->lost = expected->known &&
+                   (!passed_on || (expected->lost && bus_is_shared(cards, card, expected->bus)));
+  expected->broken &= !expected->lost;
+}
+
+static void expect_sighting(struct expected *expected, int card) {
+  expected->vouched = expected->known ? expected->vouched : world.time;
+  expected->known = true;
+  expected->bus = world.buses[card];
+}
+
+static void expect_exam(struct expected *expected, enum condition_of_card condition) {
+  expected->lost = false;
+  expected->needs_reset = condition == CARD_ASKS_FOR_RESET;
+  expected->latched |= condition == CARD_WRONG;
+  if (condition != CARD_TAKEN && condition != CARD_NO_CUDA) {
+    expected->broken = condition == CARD_HANGS || condition == CARD_CRASHES;
+  }
+  if (condition == CARD_SOUND || condition == CARD_ASKS_FOR_RESET) {
+    expected->vouched = world.time;
+  }
+}
+
+void expect_cycle(struct expected cards[CARDS]) {
+  for (int card = 0; card < CARDS; card++) {
+    if (world_lists(card)) {
+      expect_sighting(&cards[card], card);
+      expect_exam(&cards[card], world.cards[card]);
+    }
+  }
+  for (int card = 0; card < CARDS; card++) {
+    if (!world_lists(card)) {
+      expect_absence(cards, card);
+    }
+  }
+}

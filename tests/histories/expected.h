@@ -1,0 +1,24 @@
+/* The rules of docs/verdicts.md, written down a second time and without the product. */
+#ifndef TESTS_HISTORIES_EXPECTED_H
+#define TESTS_HISTORIES_EXPECTED_H
+
+#include "tests/histories/world.h"
+
+/* What the evidence about one card calls for. */
+struct expected {
+  bool known;
+  unsigned bus;
+  bool latched;
+  bool broken; /* it hung or crashed */
+  bool lost;
+  bool needs_reset;
+  double vouched; /* when it was last passed, cleared or first seen */
+};
+
+/* Takes what a cycle sees of the world as it is now. */
+void expect_cycle(struct expected cards[CARDS]);
+
+/* Whether another card than this one was last seen at that address. */
+bool bus_is_shared(const struct expected cards[CARDS], int card, unsigned bus);
+
+#endif

@@ -1,0 +1,98 @@
+#include "tests/histories/plugin.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include "tests/unit/fixtures.h"
+
+static void ignore_log(enum health level, const char *message) {
+  (void)level;
+  (void)message;
+}
+
+static void ignore_notification(enum health level, const char *subject, const char *message) {
+  (void)subject;
+  ignore_log(level, message);
+}
+
+struct monitor *plugin_start(void) {
+  char error[MESSAGE_SIZE];
+  struct monitor_options options = {
+      "settings.yaml", "worker", "node", 10, {ignore_log, ignore_notification}};
+  struct monitor *monitor = monitor_create(&options, error, sizeof error);
+  assert_non_null(monitor);
+  monitor_start(monitor);
+  return monitor;
+}
+
+struct command {
+  enum status (*run)(struct invocation *invocation);
+  struct invocation invocation;
+  enum status status;
+  _Atomic bool done;
+};
+
+static void *run_in_thread(void *argument) {
+  struct command *command = argument;
+  invocation_open(&command->invocation);
+  command->status = command->run(&command->invocation);
+  invocation_close(&command->invocation);
+  command->done = true;
+  return NULL;
+}
+
+enum status plugin_serve_command(struct monitor *monitor, enum status (*run)(struct invocation *),
+                                 int card, char **output) {
+  struct command command = {
+      run,
+      .invocation.options = {.format = FORMAT_JSON, .config = "settings.yaml", .worker = "worker"}};
+  assert_true(card < 0 || options_add_gpu(&command.invocation.options, world_gpu(card).uuid));
+  FILE *const streams[] = {stdout, stderr};
+  size_t length = 0;
+  stdout = open_memstream(output, &length);
+  stderr = fopen("/dev/null", "we");
+  pthread_t thread;
+  int error = pthread_create(&thread, NULL, run_in_thread, &command);
+  while (!error && !command.done) {
+    monitor_wait(monitor, 0.0005);
+    if (run == command_clear && world.disk != DISK_SOUND) {
+      monitor_look(monitor);
+    }
+  }
+  error = error ? error : pthread_join(thread, NULL);
+  fclose(stdout);
+  fclose(stderr);
+  stdout = streams[0];
+  stderr = streams[1];
+  assert_int_equal(error, 0);
+  return command.status;
+}
+
+static void take_sample(void *context, const struct sample *sample) {
+  struct published *published = context;
+  if (strcmp(sample->subject, "host") == 0) {
+    published->unwritable |= strcmp(sample->instance, "state_unwritable") == 0 && sample->value > 0;
+    return;
+  }
+  int card = sample->subject[strlen("GPU-")] - '0';
+  if (strcmp(sample->type, "health") == 0) {
+    published->health[card] = HEALTH_OK + (int)sample->value;
+  }
+  published->latched[card] |= strcmp(sample->instance, "latched") == 0 && sample->value > 0;
+}
+
+struct published plugin_settle(struct monitor *monitor) {
+  for (int look = 0;; look++) {
+    monitor_look(monitor);
+    struct published published = {0};
+    const struct sample_sink sink = {&published, take_sample};
+    for (size_t subject = 0, count = 1; subject < count; subject++) {
+      count = monitor_read(monitor, subject, &sink);
+    }
+    if (!published.unwritable || world.disk != DISK_SOUND) {
+      return published;
+    }
+    assert_true(look < 20000);
+    usleep(500);
+  }
+}
