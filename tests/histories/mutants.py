@@ -11,16 +11,61 @@ from pathlib import Path
 
 # The fault, the file, the fix as a regular expression, and what takes its place.
 MUTANTS = [
-    ("a wrong result is lost during its rerun", "core/cycle/cycle.c", r"store_flush\(store, each->card\);", ""),
-    ("a neighbour's move hides a lost card", "core/cycle/reconcile.c", r"other && i < known", "false"),
-    ("a card passed to a virtual machine is lost", "core/cycle/reconcile.c", r"find_on_bus\(card, inventory\);", ""),
-    ("a step of the clock changes verdicts", "core/health/history.c", r"\*times\[i\] \+ step", "*times[i]"),
+    (
+        "a wrong result is lost during its rerun",
+        "core/cycle/cycle.c",
+        r"store_flush\(store, each->card\);",
+        "",
+    ),
+    (
+        "a neighbour's move hides a lost card",
+        "core/cycle/reconcile.c",
+        r"other && i < known",
+        "false",
+    ),
+    (
+        "a card passed to a virtual machine is lost",
+        "core/cycle/reconcile.c",
+        r"find_on_bus\(card, inventory\);",
+        "",
+    ),
+    (
+        "a step of the clock changes verdicts",
+        "core/health/history.c",
+        r"\*times\[i\] \+ step",
+        "*times[i]",
+    ),
     ("a card that asks for a reset is ok", "core/health/history.c", r"signs_take\([^;]*;", ""),
-    ("a card that is back stays lost", "core/health/history.c", r"exam->card_answers &&", "false &&"),
-    ("a full disk and a restart forget a failure", "core/state/store.c", r"  mark_wrong\(store, card\);", ""),
-    ("a missing file forgets a lost card", "core/state/store.c", r"marker\.st_nlink &&", "card->history.fault == FAULT_LOST &&"),
-    ("status believes the files of a full disk", "cli/status.c", r"if \(unsaved\.present\)", "if (false)"),
-    ("a stalled disk holds up the verdict", "core/state/disk.c", r"disk->patience > 0 &&", "false &&"),
+    (
+        "a card that is back stays lost",
+        "core/health/history.c",
+        r"exam->card_answers &&",
+        "false &&",
+    ),
+    (
+        "a full disk and a restart forget a failure",
+        "core/state/store.c",
+        r"  mark_wrong\(store, card\);",
+        "",
+    ),
+    (
+        "a missing file forgets a lost card",
+        "core/state/store.c",
+        r"marker\.st_nlink &&",
+        "card->history.fault == FAULT_LOST &&",
+    ),
+    (
+        "status believes the files of a full disk",
+        "cli/status.c",
+        r"if \(unsaved\.present\)",
+        "if (false)",
+    ),
+    (
+        "a stalled disk holds up the verdict",
+        "core/state/disk.c",
+        r"disk->patience > 0 &&",
+        "false &&",
+    ),
 ]
 PATIENCE = 30
 

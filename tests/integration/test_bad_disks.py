@@ -20,7 +20,9 @@ def test_a_wrong_result_is_stored_and_sent_while_its_rerun_hangs(machine):
     trace = host.directory / "trace"
     host.environment["GPU_SIM_TRACE"] = str(trace)
     host.cli("--state-dir", host.directory / "scratch")
-    host.environment["GPU_SIM_FAIL"] = f"cuLaunchKernel:{trace.read_text().split().count('cuLaunchKernel')}:hang"
+    host.environment["GPU_SIM_FAIL"] = (
+        f"cuLaunchKernel:{trace.read_text().split().count('cuLaunchKernel')}:hang"
+    )
     with Collectd(host) as collectd:
         assert collectd.wait_for_notifications(1)[0].severity == "FAILURE"
         collectd.stop(signal.SIGKILL)

@@ -11,7 +11,9 @@ def healths(gpus):
     return [gpu["health"] for gpu in gpus]
 
 
-@pytest.mark.parametrize("word", ["refuses", "reset", "reset+busy", "reset+exclusive", "resetrequired"])
+@pytest.mark.parametrize(
+    "word", ["refuses", "reset", "reset+busy", "reset+exclusive", "resetrequired"]
+)
 def test_a_card_that_needs_a_reset_fails_until_it_has_had_one(machine, word):
     host = machine(f"ok,{word}")
     status, gpus = host.json()
@@ -30,7 +32,11 @@ def test_a_context_refused_beside_a_job_is_a_skip(machine):
 
 @pytest.mark.parametrize(
     ("spec", "expected"),
-    [("ok,unknown", ["ok", "failed"]), ("unknown", ["failed"]), ("unknown,unknown", ["unknown"] * 2)],
+    [
+        ("ok,unknown", ["ok", "failed"]),
+        ("unknown", ["failed"]),
+        ("unknown,unknown", ["unknown"] * 2),
+    ],
 )
 def test_unknown_error_is_a_lost_card_if_it_lasts_and_is_not_said_of_all(machine, spec, expected):
     host = machine(spec.replace("unknown", "ok"))
@@ -67,7 +73,8 @@ def test_a_gpu_that_only_the_bus_shows_counts_against_a_new_host(machine, driver
 
 
 @pytest.mark.parametrize(
-    ("spec", "status"), [("ok,ok", 2), ("ok,mig", 2), ("none", 2), ("ok,mig,unsplit", 0), ("nodriver", 3)]
+    ("spec", "status"),
+    [("ok,ok", 2), ("ok,mig", 2), ("none", 2), ("ok,mig,unsplit", 0), ("nodriver", 3)],
 )
 def test_expect_gpus_counts_whole_cards(machine, spec, status):
     assert machine(spec, expect_gpus=3).cli().returncode == status

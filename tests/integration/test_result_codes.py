@@ -31,7 +31,8 @@ def test_no_code_of_the_header_is_left_out(library):
 
 
 @pytest.mark.parametrize(
-    ("library", "function"), [("cuda", "cuDevicePrimaryCtxRetain"), ("nvml", "nvmlDeviceGetComputeMode")]
+    ("library", "function"),
+    [("cuda", "cuDevicePrimaryCtxRetain"), ("nvml", "nvmlDeviceGetComputeMode")],
 )
 def test_only_a_code_that_blames_the_card_fails_it(machine, library, function):
     host = machine("ok", state_dir="/dev/null/none")

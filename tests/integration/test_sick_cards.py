@@ -24,12 +24,18 @@ def after_runs(host, count):
         ("hot", 1, "slowdown"),
     ],
 )
-def test_a_sign_gives_its_verdict_for_as_long_as_it_lasts(machine, word, company, status, condition):
+def test_a_sign_gives_its_verdict_for_as_long_as_it_lasts(
+    machine, word, company, status, condition
+):
     host = machine("ok", probes=["sum_atomic"], slow={"cycles": 2})
     assert host.cli().returncode == 0
     host.set_spec(word + company)
     found, (gpu,) = after_runs(host, 2)
-    assert (found, gpu["conditions"], host.cli("status").returncode) == (status, [condition], status)
+    assert (found, gpu["conditions"], host.cli("status").returncode) == (
+        status,
+        [condition],
+        status,
+    )
     host.set_spec("ok" + company)
     host.cli()
     assert host.cli("status").returncode == 0

@@ -23,7 +23,9 @@ def test_a_card_passed_to_a_virtual_machine_is_skipped_even_if_it_was_lost(machi
 
 
 @pytest.mark.parametrize("word", ["lost", "gone", "resetrequired"])
-def test_a_card_that_answers_again_is_no_longer_failed_though_a_job_keeps_it_untested(machine, word):
+def test_a_card_that_answers_again_is_no_longer_failed_though_a_job_keeps_it_untested(
+    machine, word
+):
     host = machine("ok")
     host.cli()
     host.set_spec(word)
@@ -105,7 +107,9 @@ def test_a_step_of_the_clock_changes_no_verdict_and_no_length_of_time(machine, s
         assert host.cli("pause", "--for", "1h").returncode == 0
         collectd.wait_for(host.uuid(0), {"bool-skipped": 1})
         host.step_clock(step)
-        collectd.wait_for(host.uuid(0), {"timestamp-last_pass": lambda last: abs(last - step - time.time()) < 600})
+        collectd.wait_for(
+            host.uuid(0), {"timestamp-last_pass": lambda last: abs(last - step - time.time()) < 600}
+        )
         assert (host.cli("status").returncode, host.cli("resume").stdout) == (0, "resumed\n")
         assert host.cli("drill", "0").returncode == 0
         collectd.wait_for(host.uuid(0), {"bool-drill": 1})

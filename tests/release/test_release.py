@@ -60,7 +60,13 @@ def test_every_released_baseline_and_counter_carries_over(tmp_path):
     assert host.cli("drill", "0").returncode == 0
     now = history_in(host.state_dir, host)
     ours = {
-        (speed["probe"], speed["variant"], speed.get("revision", 0), each["elements"], each["speed"])
+        (
+            speed["probe"],
+            speed["variant"],
+            speed.get("revision", 0),
+            each["elements"],
+            each["speed"],
+        )
         for speed in now["speeds"]["variants"]
         for each in speed["baselines"]
     }
