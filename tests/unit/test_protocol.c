@@ -28,7 +28,8 @@ TEST(a_request_survives_the_trip) {
                                       0.1,
                                       600,
                                       true,
-                                      131};
+                                      131,
+                                      9};
   struct request received;
   char *text = request_format(&sent);
   assert_true(request_parse(text, &received));
