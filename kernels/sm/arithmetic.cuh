@@ -20,9 +20,10 @@ DEVICE double fused(double a, double b, double c) {
   return __fma_rn(a, b, c);
 }
 
-// Nothing but multiply-adds. All warps get the same data, so that the host replays only one.
+// Nothing but multiply-adds. The data repeats every few lanes, so that the host has little to
+// replay.
 template <class T> DEVICE uint64_t fma_chains(const screen_args &args, const Tap &tap) {
-  uint64_t state = derive_seed(args.seed, threadIdx.x % SCREEN_LANES);
+  uint64_t state = derive_seed(args.seed, threadIdx.x % CHAIN_LANES);
   struct {
     T factor;
     T x[CHAINS];

@@ -8,6 +8,7 @@
 enum {
   INTEGER_OPERATIONS = 20, /* in one step, its shuffle included */
   CHAINS = 8,              /* values that a thread of a rate phase keeps in flight */
+  CHAIN_LANES = 4,         /* with data of their own */
   CHAIN_UNROLL = 16,
 };
 

@@ -26,9 +26,10 @@ struct cargo {
 EVERYWHERE struct cargo cargo_of(uint64_t seed, uint32_t tile, uint32_t lane) {
   const uint32_t step = mix32(tile * SCREEN_LANES + lane + (uint32_t)seed);
   struct cargo cargo = {step, mix32(step ^ (uint32_t)(seed >> 32)), UINT32_MAX, 0};
-  if (step >> 28 == 0) { /* as floats: zeros, subnormals, infinities and NaNs */
+  if (step >> 28 == 0) { /* as floats: zeros, subnormals, infinities and NaNs; and all ones */
     cargo.keep = step & 0x100 ? 0x807fffffU : 0x80000000U;
     cargo.set = step & 0x200 ? 0x7f800000U : 0;
+    cargo.set = (step & 0x1c00) == 0 ? UINT32_MAX : cargo.set;
   }
   return cargo;
 }

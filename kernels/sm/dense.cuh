@@ -91,6 +91,16 @@ template <class Subject> DEVICE void dense(const dense_args &args, const Tap & /
   const uint32_t group = me / DENSE_LANES;
   const bool watched = sm == args.watched[0] || sm == args.watched[1];
   const size_t half = sm == args.watched[1];
+  // First, so that these writes cross the link while the tiles are worked through.
+  const bool of_sample = args.sample != 0;
+  const uint32_t first = of_sample ? blockIdx.x : args.first_tile;
+  const uint32_t end = of_sample ? args.sample_tiles : first + (watched && args.transcript);
+  uint32_t *words = of_sample ? at<uint32_t>(args.sample)
+                              : at<uint32_t>(args.transcript) + half * DENSE_LANES * Subject::WORDS;
+  ROLLED for (uint32_t tile = first; tile < end && group == 0; tile += gridDim.x) {
+    spell_out(subject, tile, of_sample, words);
+  }
+
   uint32_t *trace = nullptr;
   if (watched && args.trace) {
     trace = at<uint32_t>(args.trace) + half * args.tiles * DENSE_LANES + me % DENSE_LANES;
@@ -107,20 +117,11 @@ template <class Subject> DEVICE void dense(const dense_args &args, const Tap & /
     subject.answer(tile, take);
     const uint32_t term = tile_term(take.tile, tile);
     digest += term;
-    sample += tile < args.sample_tiles ? term : 0;
+    sample += tile < 32 && (args.tied_tiles >> tile & 1) ? term : 0;
     if (trace) {
       trace[size_t{offset} * DENSE_LANES] = term;
     }
     turn = turn + 1 < count ? turn + 1 : 0;
-  }
-
-  const bool of_sample = args.sample != 0;
-  const uint32_t first = of_sample ? blockIdx.x : args.first_tile;
-  const uint32_t end = of_sample ? args.sample_tiles : first + (watched && args.transcript);
-  uint32_t *words = of_sample ? at<uint32_t>(args.sample)
-                              : at<uint32_t>(args.transcript) + half * DENSE_LANES * Subject::WORDS;
-  ROLLED for (uint32_t tile = first; tile < end && group == 0; tile += gridDim.x) {
-    spell_out(subject, tile, of_sample, words);
   }
   report_dense(args, digest, sample, sm, start);
 }

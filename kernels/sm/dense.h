@@ -23,7 +23,10 @@ struct dense_args {
   uint32_t table_bytes; /* a multiple of 16 */
   uint32_t first_tile;
   uint32_t tiles;
-  uint32_t sample_tiles;
+  uint32_t sample_tiles; /* at most 32 */
+  /* A bit for each tile of the sample that goes into the sample's digest. Other code spells a tile
+   * out than digests it, and the two may differ where PTX leaves bits open, as in a NaN. */
+  uint32_t tied_tiles;
   /* The sample's results, as [tile][lane][word]; 0 to leave them out. A subject whose lanes all
    * give the same results spells out one lane, and any other 32. */
   uint64_t sample;

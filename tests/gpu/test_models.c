@@ -129,12 +129,31 @@ static void only_what_the_manual_leaves_open_is_allowed(void **state) {
   assert_false(allowed(model_near_exp2, "ex2", 3, 0, 0x7fffffff));
 }
 
+static bool loose(model *function, double a, double b) {
+  struct query query =
+      query_for("", F64, F64, (const uint64_t[OPERANDS]){bits_of_double(a), bits_of_double(b)});
+  const uint64_t expected = function(&query);
+  return model_is_loose(&query, expected);
+}
+
+/* On an H200, min.f64 of two NaNs gave one payload in a rolled loop and the other when unrolled. */
+static void results_that_the_compiler_can_change_are_not_tied_to_the_digest(void **state) {
+  (void)state;
+  assert_true(loose(model_minimum, NAN, -NAN));
+  assert_true(loose(model_minimum, 0, -0.0));
+  assert_true(loose(model_multiply, INFINITY, 0));
+  assert_false(loose(model_minimum, 1, NAN));
+  assert_false(loose(model_multiply, INFINITY, 2));
+  assert_false(loose(model_add, 1, -1));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(floats_round_as_this_processor_rounds_them),
       cmocka_unit_test(doubles_round_as_this_processor_rounds_them),
       cmocka_unit_test(narrow_formats_have_their_published_limits),
       cmocka_unit_test(only_what_the_manual_leaves_open_is_allowed),
+      cmocka_unit_test(results_that_the_compiler_can_change_are_not_tied_to_the_digest),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

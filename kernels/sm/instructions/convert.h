@@ -4,22 +4,22 @@
 
 /* clang-format off */
 #define CONVERT_INSTRUCTIONS(ROW) \
-  ROW(sm_convert, rn_bf16x2_f32, BINARY, "cvt.rn.bf16x2.f32", LANE, BF16X2, F32, F32, NONE, 80, 64, convert, "F2FP.BF16") \
-  ROW(sm_convert, rn_f16x2_f32, BINARY, "cvt.rn.f16x2.f32", LANE, F16X2, F32, F32, NONE, 80, 48, convert, "F2FP.F16") \
+  ROW(sm_convert, rn_bf16x2_f32, BINARY, "cvt.rn.bf16x2.f32", LANE, BF16X2, F32, F32, NONE, 80, 48, convert, "F2FP.BF16") \
+  ROW(sm_convert, rn_f16x2_f32, BINARY, "cvt.rn.f16x2.f32", LANE, F16X2, F32, F32, NONE, 80, 32, convert, "F2FP.F16") \
   ROW(sm_convert, rz_bf16x2_f32, BINARY, "cvt.rz.bf16x2.f32", LANE, BF16X2, F32, F32, NONE, 80, 8, convert, "F2FP.BF16") \
   ROW(sm_convert, rn_relu_f16x2_f32, BINARY, "cvt.rn.relu.f16x2.f32", LANE, F16X2, F32, F32, NONE, 80, 8, convert, "F2FP.RELU") \
-  ROW(sm_convert, rn_e4m3x2_f32, PAIR_TO_HALF, "cvt.rn.satfinite.e4m3x2.f32", LANE, E4M3X2, F32, F32, NONE, 89, 32, convert, "F2FP.SATFINITE.E4M3") \
-  ROW(sm_convert, rn_e5m2x2_f32, PAIR_TO_HALF, "cvt.rn.satfinite.e5m2x2.f32", LANE, E5M2X2, F32, F32, NONE, 89, 32, convert, "F2FP.SATFINITE.E5M2") \
+  ROW(sm_convert, rn_e4m3x2_f32, PAIR_TO_HALF, "cvt.rn.satfinite.e4m3x2.f32", LANE, E4M3X2, F32, F32, NONE, 89, 24, convert, "F2FP.SATFINITE.E4M3") \
+  ROW(sm_convert, rn_e5m2x2_f32, PAIR_TO_HALF, "cvt.rn.satfinite.e5m2x2.f32", LANE, E5M2X2, F32, F32, NONE, 89, 24, convert, "F2FP.SATFINITE.E5M2") \
   ROW(sm_convert, rn_e4m3x2_f16x2, TO_HALF, "cvt.rn.satfinite.e4m3x2.f16x2", LANE, E4M3X2, F16X2, NONE, NONE, 89, 8, convert, "F2FP.SATFINITE.E4M3") \
   ROW(sm_convert, rn_e5m2x2_f16x2, TO_HALF, "cvt.rn.satfinite.e5m2x2.f16x2", LANE, E5M2X2, F16X2, NONE, NONE, 89, 8, convert, "F2FP.SATFINITE.E5M2") \
   ROW(sm_convert, rn_f16x2_e4m3x2, FROM_HALF, "cvt.rn.f16x2.e4m3x2", LANE, F16X2, E4M3X2, NONE, NONE, 89, 8, convert, "F2FP.F16.E4M3") \
   ROW(sm_convert, rn_f16x2_e5m2x2, FROM_HALF, "cvt.rn.f16x2.e5m2x2", LANE, F16X2, E5M2X2, NONE, NONE, 89, 8, convert, "F2FP.F16.E5M2") \
-  ROW(sm_convert, rn_f16_f32, TO_HALF, "cvt.rn.f16.f32", LANE, F16, F32, NONE, NONE, 70, 24, convert, "F2F.F16/F2FP.F16") \
+  ROW(sm_convert, rn_f16_f32, TO_HALF, "cvt.rn.f16.f32", LANE, F16, F32, NONE, NONE, 70, 16, convert, "F2F.F16/F2FP.F16") \
   ROW(sm_convert, rz_f16_f32, TO_HALF, "cvt.rz.f16.f32", LANE, F16, F32, NONE, NONE, 70, 4, convert, "F2F.F16/F2FP.F16") \
-  ROW(sm_convert, rn_bf16_f32, TO_HALF, "cvt.rn.bf16.f32", LANE, BF16, F32, NONE, NONE, 80, 24, convert, "F2F.BF16/F2FP.BF16") \
+  ROW(sm_convert, rn_bf16_f32, TO_HALF, "cvt.rn.bf16.f32", LANE, BF16, F32, NONE, NONE, 80, 16, convert, "F2F.BF16/F2FP.BF16") \
   ROW(sm_convert, f32_f16, FROM_HALF, "cvt.f32.f16", LANE, F32, F16, NONE, NONE, 70, 16, convert, "HADD2.F32") \
   ROW(sm_convert, f32_bf16, FROM_HALF, "cvt.f32.bf16", LANE, F32, BF16, NONE, NONE, 80, 8, convert, "IMAD/SHF/PRMT") \
-  ROW(sm_convert, rna_tf32_f32, UNARY, "cvt.rna.tf32.f32", LANE, TF32, F32, NONE, NONE, 80, 24, convert, "FSETP") \
+  ROW(sm_convert, rna_tf32_f32, UNARY, "cvt.rna.tf32.f32", LANE, TF32, F32, NONE, NONE, 80, 16, convert, "FSETP") \
   ROW(sm_convert, rn_tf32_f32, UNARY, "cvt.rn.tf32.f32", LANE, TF32, F32, NONE, NONE, 90, 16, convert, "F2FP.TF32") \
   ROW(sm_convert, f64_f32, UNARY, "cvt.f64.f32", LANE, F64, F32, NONE, NONE, 70, 16, convert, "F2F.F64.F32") \
   ROW(sm_convert, rn_f32_f64, UNARY, "cvt.rn.f32.f64", LANE, F32, F64, NONE, NONE, 70, 16, convert, "F2F.F32.F64") \

@@ -52,12 +52,16 @@
 #define IN_CELL(space, type, body) \
   "{ .reg ." type " old, now; st.volatile." space "." type " [%4], %1; " body \
   " ld.volatile." space "." type " now, [%4]; xor." type " old, old, %1; xor." type " %0, now, old; }"
+// It compares with the cell's own value if the third operand is odd, and otherwise with the second.
+#define SWAP_IN_CELL(space, ptx) \
+  IN_CELL(space, "b32", ".reg .pred odd; and.b32 now, %3, 1; setp.ne.b32 odd, now, 0; " \
+                        "selp.b32 now, %1, %2, odd; " ptx " old, [%4], now, %3;")
 #define FORM_GLOBAL_B32(ptx) IN_CELL("global", "b32", ptx " old, [%4], %2;")
 #define FORM_GLOBAL_B64(ptx) IN_CELL("global", "b64", ptx " old, [%4], %2;")
-#define FORM_GLOBAL_SWAP(ptx) IN_CELL("global", "b32", ptx " old, [%4], %2, %3;")
+#define FORM_GLOBAL_SWAP(ptx) SWAP_IN_CELL("global", ptx)
 #define FORM_GLOBAL_REDUCE(ptx) IN_CELL("global", "b32", ptx " [%4], %2; mov.b32 old, %1;")
 #define FORM_SHARED_B32(ptx) IN_CELL("shared", "b32", ptx " old, [%4], %2;")
-#define FORM_SHARED_SWAP(ptx) IN_CELL("shared", "b32", ptx " old, [%4], %2, %3;")
+#define FORM_SHARED_SWAP(ptx) SWAP_IN_CELL("shared", ptx)
 // clang-format on
 
 #define INSTRUCTION_KERNEL(probe, id, form, ptx, reach, result, a, b, c, since, thousands, ...)    \

@@ -4,8 +4,8 @@
 
 /* clang-format off */
 #define INTEGER_INSTRUCTIONS(ROW) \
-  ROW(sm_int, mad_lo_s32, TERNARY, "mad.lo.s32", LANE, B32, B32, B32, B32, 70, 32, mad_low, "IMAD") \
-  ROW(sm_int, mul_lo_s32, BINARY, "mul.lo.s32", LANE, B32, B32, B32, NONE, 70, 16, mad_low, "IMAD") \
+  ROW(sm_int, mad_lo_s32, TERNARY, "mad.lo.s32", LANE, B32, B32, B32, B32, 70, 24, mad_low, "IMAD") \
+  ROW(sm_int, mul_lo_s32, BINARY, "mul.lo.s32", LANE, B32, B32, B32, NONE, 70, 12, mad_low, "IMAD") \
   ROW(sm_int, mad_hi_u32, TERNARY, "mad.hi.u32", LANE, B32, B32, B32, B32, 70, 12, mad_high, "IMAD.HI.U32") \
   ROW(sm_int, mul_hi_s32, BINARY, "mul.hi.s32", LANE, B32, B32, B32, NONE, 70, 12, mad_high, "IMAD.HI") \
   ROW(sm_int, mad_wide_u32, TERNARY, "mad.wide.u32", LANE, B64, B32, B32, B64, 70, 12, mad_low, "IMAD.WIDE.U32") \
@@ -20,8 +20,8 @@
   ROW(sm_int, div_s32, BINARY, "div.s32", LANE, B32, B32, B32, NONE, 70, 4, quotient, "IMAD.HI.U32") \
   ROW(sm_int, rem_u32, BINARY, "rem.u32", LANE, B32, B32, B32, NONE, 70, 6, remainder, "IMAD.HI.U32") \
   ROW(sm_int, rem_s32, BINARY, "rem.s32", LANE, B32, B32, B32, NONE, 70, 4, remainder, "IMAD.HI.U32") \
-  ROW(sm_int, div_u64, BINARY, "div.u64", LANE, B64, B64, B64, NONE, 70, 1, quotient, "CALL") \
-  ROW(sm_int, rem_s64, BINARY, "rem.s64", LANE, B64, B64, B64, NONE, 70, 1, remainder, "CALL") \
+  ROW(sm_int, div_u64, BINARY, "div.u64", LANE, B64, B64, B64, NONE, 70, 0.5, quotient, "CALL") \
+  ROW(sm_int, rem_s64, BINARY, "rem.s64", LANE, B64, B64, B64, NONE, 70, 0.5, remainder, "CALL") \
   ROW(sm_int, abs_s32, UNARY, "abs.s32", LANE, B32, B32, NONE, NONE, 70, 12, magnitude, "IABS") \
   ROW(sm_int, min_s32, BINARY, "min.s32", LANE, B32, B32, B32, NONE, 70, 12, least, "IMNMX/VIMNMX") \
   ROW(sm_int, max_u32, BINARY, "max.u32", LANE, B32, B32, B32, NONE, 70, 12, greatest, "IMNMX/VIMNMX") \
@@ -39,10 +39,10 @@
   ROW(sm_int, shr_s64, BINARY, "shr.s64", LANE, B64, B64, SHIFT, NONE, 70, 4, shift_right, "SHF.R.S64") \
   ROW(sm_int, shf_l_wrap_b32, TERNARY, "shf.l.wrap.b32", LANE, B32, B32, B32, SHIFT, 70, 12, funnel_left, "SHF.L.W") \
   ROW(sm_int, shf_r_wrap_b32, TERNARY, "shf.r.wrap.b32", LANE, B32, B32, B32, SHIFT, 70, 12, funnel_right, "SHF.R.W") \
-  ROW(sm_int, lop3_b32, BITWISE_CHOICE, "lop3.b32", LANE, B32, B32, B32, B32, 70, 16, bitwise_choice, "LOP3") \
+  ROW(sm_int, lop3_b32, BITWISE_CHOICE, "lop3.b32", LANE, B32, B32, B32, B32, 70, 12, bitwise_choice, "LOP3") \
   ROW(sm_int, and_b32, BINARY, "and.b32", LANE, B32, B32, B32, NONE, 70, 8, and, "LOP3") \
   ROW(sm_int, or_b32, BINARY, "or.b32", LANE, B32, B32, B32, NONE, 70, 8, or, "LOP3") \
-  ROW(sm_int, prmt_b32, TERNARY, "prmt.b32", LANE, B32, B32, B32, B32, 70, 32, permute, "PRMT") \
+  ROW(sm_int, prmt_b32, TERNARY, "prmt.b32", LANE, B32, B32, B32, B32, 70, 24, permute, "PRMT") \
   ROW(sm_int, popc_b32, UNARY, "popc.b32", LANE, B32, B32, NONE, NONE, 70, 8, population, "POPC") \
   ROW(sm_int, clz_b32, UNARY, "clz.b32", LANE, B32, B32, NONE, NONE, 70, 8, leading_zeros, "FLO") \
   ROW(sm_int, bfind_s32, UNARY, "bfind.s32", LANE, B32, B32, NONE, NONE, 70, 4, top_signed_bit, "FLO") \
@@ -50,7 +50,7 @@
   ROW(sm_int, bfe_u32, TERNARY, "bfe.u32", LANE, B32, B32, SHIFT, SHIFT, 70, 8, extract, "SGXT") \
   ROW(sm_int, bfe_s32, TERNARY, "bfe.s32", LANE, B32, B32, SHIFT, SHIFT, 70, 4, extract, "SGXT") \
   ROW(sm_int, bfi_b32, INSERT, "bfi.b32", LANE, B32, B32, B32, SHIFT, 70, 8, insert, "LOP3") \
-  ROW(sm_int, dp4a_s32_s32, TERNARY, "dp4a.s32.s32", LANE, B32, B32, B32, B32, 70, 16, dot_of_bytes, "IDP.4A.S8.S8") \
+  ROW(sm_int, dp4a_s32_s32, TERNARY, "dp4a.s32.s32", LANE, B32, B32, B32, B32, 70, 12, dot_of_bytes, "IDP.4A.S8.S8") \
   ROW(sm_int, dp4a_u32_u32, TERNARY, "dp4a.u32.u32", LANE, B32, B32, B32, B32, 70, 8, dot_of_bytes, "IDP.4A.U8.U8") \
   ROW(sm_int, dp2a_lo_s32_s32, TERNARY, "dp2a.lo.s32.s32", LANE, B32, B32, B32, B32, 70, 8, dot_of_halves, "IDP.2A.LO") \
   ROW(sm_int, shfl_idx_b32, SHUFFLE, "shfl.sync.idx.b32", WARP, B32, B32, SHIFT, NONE, 70, 12, shuffle_index, "SHFL.IDX") \

@@ -39,6 +39,7 @@ static void plan_sample(struct run *run, struct dense *dense) {
   dense->expected = run_allocate(run, tiles * per_tile * sizeof *dense->expected);
   for (uint32_t tile = 0; tile < tiles; tile++) {
     subject->expect(run, tile, dense->expected + tile * per_tile);
+    dense->args.tied_tiles |= UINT32_C(1) << tile & ~dense->loose_tiles;
   }
 }
 
@@ -140,7 +141,7 @@ static uint32_t sample_digest(const struct dense *dense) {
       for (uint64_t left = lane_words(&dense->subject); left > 0; left--) {
         tile_take(&digest, *word++);
       }
-      const uint32_t term = tile_term(digest, tile);
+      const uint32_t term = dense->args.tied_tiles >> tile & 1 ? tile_term(digest, tile) : 0;
       for (unsigned lane = spelled; lane < SCREEN_LANES; lane += lanes) {
         sum += sample_term(term, lane);
       }
@@ -166,7 +167,7 @@ static void judge_sample(struct run *run, const struct dense *dense) {
     if (!subject->allows || !subject->allows(run, place, dense->expected[i], got)) {
       run_expect(run, HEXADECIMAL, dense->expected[i], got, "against the host");
       set_question(run, place, dense->expected[i], got);
-      if (spelled == reports->sample) {
+      if (spelled == reports->sample) { /* as it always is in a tile that is not tied */
         run_model_disagrees(run);
       } else {
         sm_set_add(&run->result.bad_sms, reports[place.tile % run->device->sms].sm);

@@ -41,6 +41,7 @@ struct dense {
   struct subject subject;
   void *detail;
   struct buffer *table;
+  uint32_t loose_tiles; /* expect() sets the bit of a tile in which PTX leaves any bit open */
 
   /* The rest is the frame's. */
   struct dense_args args;

@@ -76,6 +76,7 @@ static uint64_t ask(const struct run *run, const struct operands *operands, unsi
 static void expect(struct run *run, uint32_t number, uint64_t *answers) {
   const struct instruction *row = row_of(run);
   const struct layout *output = &layouts[row->result];
+  struct dense *dense = run->state;
   struct tile tile;
   load_tile(run, number, &tile);
   for (uint32_t question = 0; question < TILE_QUESTIONS; question++) {
@@ -84,8 +85,9 @@ static void expect(struct run *run, uint32_t number, uint64_t *answers) {
     for (unsigned lane = 0; lane < lanes_of(row); lane++) {
       for (unsigned element = 0; element < output->elements; element++) {
         struct query query;
-        answers[lane * TILE_QUESTIONS + question] |= ask(run, &operands, lane, element, &query)
-                                                     << element * output->bits;
+        const uint64_t answer = ask(run, &operands, lane, element, &query);
+        answers[lane * TILE_QUESTIONS + question] |= answer << element * output->bits;
+        dense->loose_tiles |= (uint32_t)model_is_loose(&query, answer) << number;
       }
     }
   }

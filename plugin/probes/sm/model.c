@@ -86,6 +86,18 @@ __int128 model_integer(const struct query *query, uint64_t bits) {
   return query->modifiers.is_signed ? ((__int128)bits ^ top) - top : (__int128)bits;
 }
 
+bool model_is_loose(const struct query *query, uint64_t expected) {
+  const struct layout *output = query->output;
+  if (query->open || !output->exponent_bits) {
+    return query->open;
+  }
+  const uint64_t magnitude = expected & low_bits(output->bits - 1);
+  const uint64_t infinity = low_bits(output->exponent_bits)
+                            << (output->bits - 1 - output->exponent_bits);
+  return magnitude > infinity || (magnitude == 0 && query->either_zero) ||
+         layout_padding(output) > 0;
+}
+
 bool model_allows(const struct query *query, uint64_t expected, uint64_t got) {
   const struct layout *output = query->output;
   if (query->open || (expected ^ got) >> layout_padding(output) == 0) {

@@ -43,6 +43,10 @@ struct query {
 
 typedef uint64_t model(struct query *query);
 
+/* Whether the bits of the result may depend on how the compiler arranges the instruction. Those of
+ * an approximation do not. */
+bool model_is_loose(const struct query *query, uint64_t expected);
+
 /* Whether `got` is right too, given that the model has just answered the query with `expected`. */
 bool model_allows(const struct query *query, uint64_t expected, uint64_t got);
 

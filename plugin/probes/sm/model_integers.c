@@ -203,5 +203,5 @@ uint64_t model_exchange(struct query *query) {
 }
 
 uint64_t model_compare_and_swap(struct query *query) {
-  return query->a == query->b ? query->c : query->a;
+  return query->c & 1 || query->a == query->b ? query->c : query->a;
 }

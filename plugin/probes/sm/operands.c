@@ -7,24 +7,24 @@ enum kind {
   NORMAL,      /* normally distributed, as weights and activations are */
   UNIFORM,     /* between 0 and 1 */
   SCALED,      /* by up to 2^24 either way; doubles by 2^160, past the range of a float */
-  LARGE,       /* the top quarter of the exponents */
-  SMALL,       /* the bottom quarter */
+  LARGE,       /* the upper half of the exponents */
+  SMALL,       /* the lower half */
   ANY,         /* any bits */
   UNDERFLOW,   /* products are subnormal, and so is the addend */
   TINY,        /* subnormal, or nearly */
   SPECIAL,     /* zeros, infinities, NaN, the ends of the range, ones */
   SHORT,       /* few mantissa bits: integers, exact results and ties in rounding */
   ONE_SPECIAL, /* one operand is SPECIAL, and the others NORMAL */
-  SPARSE,      /* NORMAL, with many zeros and a rare SPECIAL */
+  SPARSE,      /* zeros, with some NORMAL and a rare SPECIAL */
   EXACT,
 };
 
 static const enum kind scalar_kinds[SEGMENTS] = {
     NORMAL, NORMAL, SCALED,    ANY,   NORMAL, UNIFORM, LARGE, SPECIAL,
     NORMAL, SMALL,  UNDERFLOW, SHORT, NORMAL, ANY,     TINY,  ONE_SPECIAL};
-static const enum kind matrix_kinds[SEGMENTS] = {EXACT,  NORMAL, NORMAL, SCALED, NORMAL,    UNIFORM,
-                                                 LARGE,  SPARSE, NORMAL, SMALL,  UNDERFLOW, NORMAL,
-                                                 NORMAL, ANY,    TINY,   SPARSE};
+static const enum kind matrix_kinds[SEGMENTS] = {
+    EXACT,  NORMAL, NORMAL,    SCALED, NORMAL, UNIFORM, LARGE, SPARSE,
+    NORMAL, SMALL,  UNDERFLOW, NORMAL, NORMAL, ANY,     TINY,  ONE_SPECIAL};
 
 /* One element of a value, and the bits of it that a tile may flip. */
 struct element {
@@ -81,8 +81,8 @@ static int draw_exponent(struct draw *draw, enum kind kind, unsigned *free_bits)
     return bias - reach + (int)below(draw, 2 * reach + 1);
   case LARGE:
   case SMALL:
-    *free_bits = width - 2;
-    return (kind == LARGE ? 3 << (width - 2) : 0) + (int)below(draw, 1U << (width - 2));
+    *free_bits = width - 1;
+    return (kind == LARGE ? bias + 1 : 0) + (int)below(draw, bias + 1);
   case ANY:
     *free_bits = width;
     return (int)below(draw, 1U << width);
@@ -109,8 +109,9 @@ static struct element draw_float(struct draw *draw, enum kind kind) {
     return (struct element){real_encode(layout, whole, TO_ZERO, false) | (random & sign_bit),
                             sign_bit};
   }
-  if (kind == SPECIAL || (kind == SPARSE && below(draw, 4) == 0)) {
-    const uint64_t magnitude = kind == SPECIAL || below(draw, 8) == 0 ? special_magnitude(draw) : 0;
+  if (kind == SPECIAL || (kind == SPARSE && below(draw, 4) != 0)) {
+    const uint64_t magnitude =
+        kind == SPECIAL || below(draw, 32) == 0 ? special_magnitude(draw) : 0;
     return (struct element){magnitude << padding | (random & sign_bit), sign_bit};
   }
   unsigned free_bits = 0;
@@ -118,15 +119,9 @@ static struct element draw_float(struct draw *draw, enum kind kind) {
   int exponent = draw_exponent(draw, kind, &free_bits);
   exponent = exponent < 0 ? 0 : exponent > most ? most : exponent;
   uint64_t magnitude = (uint64_t)exponent << digits | (random & low_bits(digits));
-  uint64_t scramble = kind == SHORT || kind == SPARSE ? 0 : low_bits(digits + free_bits);
+  const uint64_t scramble = kind == SHORT || kind == SPARSE ? 0 : low_bits(digits + free_bits);
   if (kind == SHORT) {
     magnitude &= ~low_bits(below(draw, digits + 1));
-  } else if (draw->operand > 0 && (kind == LARGE || kind == ANY)) {
-    /* Of two NaNs, the one whose payload survives depends on how the compiler orders operands. So
-     * only the first operand is ever a random NaN. */
-    const uint64_t held = UINT64_C(1) << (digits + draw->segment_random % free_bits);
-    magnitude &= ~held;
-    scramble &= ~held;
   }
   return (struct element){magnitude << padding | (random & sign_bit),
                           scramble << padding | sign_bit};
@@ -156,7 +151,8 @@ static struct element draw_integer(struct draw *draw, enum kind kind) {
 static struct element draw_element(struct draw *draw, enum format format, enum kind kind) {
   if (format == FEW) { /* in some segments nearly all are the same, so that votes go both ways */
     const bool varied = kind == NORMAL || below(draw, 64) == 0;
-    return (struct element){varied ? below(draw, 4) : 0, kind == NORMAL ? 3 : 0};
+    return (struct element){(varied ? below(draw, 4) : 0) ^ (kind == NORMAL ? -below(draw, 2) : 0),
+                            kind == NORMAL ? 3 : 0};
   }
   if (format == SHIFT) {
     const uint64_t most = kind == ANY || kind == LARGE || kind == SPECIAL ? 127 : 31;

@@ -9,7 +9,7 @@
 void operands_draw(void *table, const enum format formats[OPERANDS], uint64_t seed);
 
 /* The same for d = a * b + c on matrices, where one NaN or infinity would hide a whole row, so that
- * those are rare. Tile 0 gets integers so small that no sum of 32 products rounds. */
+ * most segments have none. Tile 0 gets integers so small that no sum of 32 products rounds. */
 void operands_draw_matrices(void *table, const enum format formats[OPERANDS], uint64_t seed);
 
 /* The 12 values of one operand, as the kernel's Values gives them. */

@@ -21,8 +21,8 @@ static inline uint64_t fused(unsigned bytes, uint64_t a, uint64_t b, uint64_t c)
 static uint64_t chains_answer(const struct screen_args *args) {
   const unsigned bytes = args->detail;
   const uint64_t sign = UINT64_C(1) << (8 * bytes - 1);
-  uint64_t digests[SCREEN_LANES];
-  for (uint32_t lane = 0; lane < SCREEN_LANES; lane++) {
+  uint64_t digests[CHAIN_LANES];
+  for (uint32_t lane = 0; lane < CHAIN_LANES; lane++) {
     uint64_t state = derive_seed(args->seed, lane);
     const uint64_t factor = chain_factor(bytes, &state);
     uint64_t x[CHAINS];
@@ -40,7 +40,7 @@ static uint64_t chains_answer(const struct screen_args *args) {
       digests[lane] = fold(digests[lane], x[i]);
     }
   }
-  return screen_digest(digests, SCREEN_LANES);
+  return screen_digest(digests, CHAIN_LANES);
 }
 
 static unsigned float_bytes(const struct run *run) {

@@ -78,8 +78,8 @@ DEFINE_PROBE(sm_registers,
   {"l1_read_only", "sm_registers_l1_read_only",
    ROUTE(cargo_plan_stock, "ld.global.nc.v4.u32", cargo_stock_word, 512, 16)},
   {"local_4", "sm_registers_local_4",
-   ROUTE(cargo_plan, "st.local.u32, ld.local.u32", scatter_local_word, 256, 4)},
+   ROUTE(cargo_plan, "st.local.u32, ld.local.u32", scatter_local_word, 128, 4)},
   {"local_8", "sm_registers_local_8",
-   ROUTE(cargo_plan, "st.local.v2.u32, ld.local.v2.u32", scatter_local_word, 320, 8)},
+   ROUTE(cargo_plan, "st.local.v2.u32, ld.local.v2.u32", scatter_local_word, 128, 8)},
   {"constant", "sm_registers_constant", ROUTE(cargo_plan, "ld.const", constant_word, 32)});
 /* clang-format on */
