@@ -38,10 +38,12 @@ static bool await_plugin(const struct host *host, const char *change, const void
 static bool has_taken_change(const struct unsaved *unsaved, const void *subject) {
   const struct card *card = subject;
   struct history plugins;
+  const struct drill *drill = &card->history.drill;
   if (!unsaved_history(unsaved, card->history.gpu.uuid, &plugins)) {
-    return true;
+    return !drill->requested;
   }
-  return !card->forgotten && plugins.cleared >= card->history.cleared;
+  bool drills = !drill->requested || plugins.drill.requested || plugins.drill.until > drill->until;
+  return drills && !card->forgotten && plugins.cleared >= card->history.cleared;
 }
 
 static bool has_paused(const struct unsaved *unsaved, const void *subject) {

@@ -7,6 +7,7 @@
 
 #include "core/config/config.h"
 #include "core/state/pause.h"
+#include "core/state/unsaved.h"
 
 /* Seconds. */
 static const double LOCK_PATIENCE = 10;
@@ -96,7 +97,11 @@ bool invocation_survey(struct invocation *invocation, bool save) {
     host->supervisor.inherited_lock = pause_mark_working(directory); /* for `pause` to wait on */
   }
   /* A job or a container is shown only its own GPUs, which says nothing about the others. */
-  host->defers = !directory_is_writable(directory) || plugin_is_running(directory);
+  struct unsaved unsaved;
+  unsaved_ask(&unsaved, directory->path);
+  host->defers =
+      !directory_is_writable(directory) || plugin_is_running(directory) || unsaved.present;
+  unsaved_free(&unsaved);
   store_load(&host->store, &host->roster);
   host_survey(host, false);
   host_settle(host);

@@ -54,11 +54,11 @@ static bool is_amiss(const struct variant_tally *tally) {
 
 static void print_variant(const struct variant_tally *tally) {
   if (tally->operations_per_second > 0) {
-    printf("    %-16s %-24s", tally->name, outcome_names[tally->outcome]);
+    printf("    %-28s %-12s", tally->name, outcome_names[tally->outcome]);
     print_operations(tally->operations_per_second);
     putchar('\n');
   } else {
-    printf("    %-16s %s%s%s\n", tally->name, outcome_names[tally->outcome],
+    printf("    %-28s %s%s%s\n", tally->name, outcome_names[tally->outcome],
            tally->reason[0] ? ": " : "", tally->reason);
   }
 }

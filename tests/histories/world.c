@@ -44,7 +44,7 @@ void world_set_disk(enum condition_of_disk disk, bool with_its_files) {
 #define SAY(record_kind, ...)                                                                      \
   listener->on_record(listener->context, worker, &(struct record){record_kind, __VA_ARGS__})
 
-static void list_cards(struct worker *worker, const struct worker_listener *listener) {
+static void list_cards(struct worker_call *worker, const struct worker_listener *listener) {
   for (int card = 0; card < CARDS; card++) {
     struct bus_device device = {0};
     TEXT_SET(device.pci, "%s", world_gpu(card).pci);
@@ -62,7 +62,7 @@ static void list_cards(struct worker *worker, const struct worker_listener *list
   SAY(RECORD_END, .stopped = false);
 }
 
-static enum ending examine(int card, struct worker *worker,
+static enum ending examine(int card, struct worker_call *worker,
                            const struct worker_listener *listener) {
   enum condition_of_card condition = world.cards[card];
   struct properties properties = {0};
@@ -100,10 +100,10 @@ __typeof__(fsync) __wrap_fsync;
 __typeof__(symlink) __wrap_symlink, __real_symlink;
 __typeof__(pthread_cond_timedwait) __wrap_pthread_cond_timedwait, __real_pthread_cond_timedwait;
 
-void __wrap_supervisor_run(struct supervisor *supervisor, struct worker *workers, size_t count,
+void __wrap_supervisor_run(struct supervisor *supervisor, struct worker_call *workers, size_t count,
                            const struct worker_listener *listener) {
   (void)supervisor;
-  for (struct worker *worker = workers; worker < workers + count; worker++) {
+  for (struct worker_call *worker = workers; worker < workers + count; worker++) {
     worker->end = (struct worker_end){ENDING_EXITED, .program = "worker"};
     if (worker->request.task == TASK_INVENTORY) {
       list_cards(worker, listener);

@@ -97,6 +97,12 @@ class Machine:
         link.unlink(missing_ok=True)
         link.symlink_to(device)
 
+    def edit_records(self, script):
+        """Passes what each worker says through this sed script."""
+        self.worker = self.directory / "edited-worker"
+        self.worker.write_text(f"#!/bin/sh\n'{WORKER}' \"$@\" | sed -u '{script}'\n")
+        self.worker.chmod(0o755)
+
     def step_clock(self, seconds):
         """Puts the product's wall clock this far from the real one."""
         draft = self.root / "clock_step"

@@ -37,7 +37,7 @@ def test_a_stalled_disk_delays_no_verdict_and_status_knows(machine):
         collectd.wait_for("host", {"bool-state_unwritable": 1})
         assert host.cli("status").returncode == 3
         host.set_spec("ok,wrong")
-        collectd.wait_for(host.uuid(1), {HEALTH: 2})
+        collectd.wait_for(host.uuid(1), {HEALTH: 2, "bool-sm_int-bad": 1})
         assert host.cli("status").returncode == 2
         host.set_spec("ok,ok")
         errors = collectd.wait_for(host.uuid(1), {"bool-sm_int-bad": 0})["errors-sm_int"]
@@ -53,7 +53,7 @@ def test_a_full_disk_hides_no_failure_from_status_or_from_a_restart(machine):
     full = host.write("simulated/disk_full")
     host.set_spec("wrong")
     with Collectd(host) as collectd:
-        collectd.wait_for(host.uuid(0), {HEALTH: 2})
+        collectd.wait_for(host.uuid(0), {HEALTH: 2, "bool-sm_int-bad": 1})
         status, (gpu,) = host.json("status")
         assert (status, gpu["latched"]["bad_sms"]) == (2, [2])
         collectd.stop(signal.SIGKILL)
@@ -126,7 +126,7 @@ def test_clear_and_pause_reach_a_plugin_that_cannot_write_the_directory(open_mac
     collectd.log_path.touch()
     collectd.log_path.chmod(0o666)
     with collectd:
-        collectd.wait_for(host.uuid(0), {HEALTH: 2})
+        collectd.wait_for(host.uuid(0), {HEALTH: 2, "bool-sm_int-bad": 1})
         host.set_spec("ok")
         collectd.wait_for(host.uuid(0), {"bool-sm_int-bad": 0})
         assert host.cli("status").returncode == 2
@@ -142,6 +142,6 @@ def test_clear_and_pause_reach_a_plugin_that_cannot_write_the_directory(open_mac
         host.set_spec("wrong")
         collectd.wait_for(host.uuid(0), {HEALTH: 2})
         host.state_dir.chmod(0o700)
-        refused = host.cli("clear", "0")
-    assert refused.returncode == 3
-    assert "has not followed" in refused.stderr
+        for command in ("clear", "drill"):
+            refused = host.cli(command, "0")
+            assert (refused.returncode, "has not followed" in refused.stderr) == (3, True)

@@ -221,3 +221,27 @@ def test_one_variant_or_size_passes_by_itself_and_vouches_for_nothing(machine):
     assert host.cli("--variant", "mem_read").returncode == 0
     assert host.cli("status").returncode == 3
     assert host.cli("--variant", "no such").returncode == 3
+
+
+def test_many_wrong_variants_are_one_wrong_run_and_a_short_report(machine):
+    host = machine("ok")
+    host.edit_records('s/"outcome":"[a-z]*"/"outcome":"wrong","expected":"1","got":"2"/')
+    _, (gpu,) = host.json()
+    parts = probe(gpu, "sm_int")["parts"]
+    wrong = [part["name"] for part in parts if part["outcome"] == "wrong"]
+    assert (len(wrong) > 20, gpu["latched"]["wrong_results"]) == (True, 1)
+    assert probe(gpu, "sm_int")["evidence"]["variant"] == wrong[0]
+    text = host.cli().stdout
+    assert f"({len(parts)} variants)" in text
+    assert f"and {len(wrong) - 6} more" in text
+    assert len(text.splitlines()) < 20
+
+
+def test_a_soak_prints_a_replay_of_its_pass_over_all_memory(machine):
+    host = machine("ok", probes=["mem_write"])
+    host.edit_records('/all_memory/s/"outcome":"pass"/"outcome":"wrong"/')
+    soaked = probe(host.json("soak", "--duration", "0.1s")[1][0], "mem_write")
+    _, (gpu,) = host.json(*shlex.split(soaked["evidence"]["replay"])[1:])
+    again = probe(gpu, "mem_write")
+    assert soaked["evidence"]["variant"] == again["evidence"]["variant"] == "all_memory"
+    assert (again["seed"], again["elements"]) == (soaked["seed"], soaked["elements"])

@@ -101,3 +101,13 @@ def test_looking_into_a_slow_card_keeps_its_verdict_and_its_baseline(machine, fl
     host.cli(*flags)
     assert host.cli("status").returncode == 1
     assert after_runs(host, 6)[0] == 1
+
+
+def test_sms_that_slow_down_beside_a_job_are_slow(machine):
+    host = machine("ok", probes=["sm_shared"])
+    assert after_runs(host, 5)[0] == 0
+    host.set_spec("busy")
+    assert host.cli().returncode == 0
+    host.edit_records(r's/"speed":[0-9.]*/&e-1/')
+    status, (gpu,) = host.json()
+    assert (status, gpu["conditions"]) == (1, ["slow"])

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from harness import WORKER, Collectd
+from harness import Collectd
 
 HEALTH = "health-overall"
 
@@ -87,13 +87,20 @@ def test_a_card_that_a_container_hides_is_not_lost(machine, device_files, status
     assert (host.cli().returncode, host.cli("status").returncode) == (status, status)
 
 
+def test_a_dead_card_of_which_the_driver_says_nothing_does_not_pass_for_hidden(machine):
+    host = machine("ok")
+    host.cli()
+    host.set_spec("gone")
+    host.put_on_bus(0)
+    host.write("proc/driver/nvidia/gpus/0000:01:00.0/information")
+    assert host.cli().returncode == 2
+
+
 @pytest.mark.parametrize("edit", ["1d", "1s/[0-9][0-9]*/99/", 's/{"stopped":false}/{"end":{}}/'])
 def test_a_worker_of_another_release_is_an_error(machine, edit):
     host = machine("ok,ok")
     assert host.cli().returncode == 0
-    host.worker = host.directory / "other-worker"
-    host.worker.write_text(f"#!/bin/sh\n'{WORKER}' \"$@\" | sed -u '{edit}'\n")
-    host.worker.chmod(0o755)
+    host.edit_records(edit)
     status, gpus = host.json()
     assert (status, [gpu["health"] for gpu in gpus]) == (3, ["unknown", "unknown"])
     assert "another" in gpus[0]["reason"]

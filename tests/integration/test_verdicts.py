@@ -21,7 +21,7 @@ def test_a_wrong_result_outlasts_a_restart_and_ends_with_clear(machine):
     host = machine("wrong")
     gpu = host.uuid(0)
     with Collectd(host) as collectd:
-        collectd.wait_for(gpu, {HEALTH: 2})
+        collectd.wait_for(gpu, {HEALTH: 2, "bool-sm_int-bad": 1})
     host.set_spec("ok")
     with Collectd(host) as collectd:
         values = collectd.wait_for(gpu, {"bool-sm_int-bad": 0})
@@ -184,7 +184,7 @@ def test_state_that_cannot_be_written_stops_nothing_and_is_saved_later(machine):
     host.state_dir.write_text("a file in the directory's place")
     with Collectd(host) as collectd:
         collectd.wait_for("host", {"bool-state_unwritable": 1})
-        collectd.wait_for(host.uuid(0), {HEALTH: 2})
+        collectd.wait_for(host.uuid(0), {HEALTH: 2, "bool-sm_int-bad": 1})
         host.set_spec("ok")
         assert collectd.wait_for(host.uuid(0), {"bool-sm_int-bad": 0})[HEALTH] == 2
         host.state_dir.unlink()
@@ -204,7 +204,8 @@ def test_sigkill_at_random_moments_never_loses_a_recorded_failure(machine):
             collectd.stop(signal.SIGKILL)
         for place, gpu in enumerate(host.json("status")[1]):
             logged = collectd.log().count(f"replay: gpu-selftest run --gpu {gpu['uuid']}")
-            assert gpu["latched"]["wrong_results"] >= counts[place] + logged
+            # A result is logged just before it is stored, so the kill may fall between the two.
+            assert gpu["latched"]["wrong_results"] >= counts[place] + logged - 1
             counts[place] = gpu["latched"]["wrong_results"]
     assert not list(host.state_dir.glob("*.damaged-*"))
     wait_until(lambda: not host.workers())

@@ -110,6 +110,33 @@ TEST(a_card_between_mig_layouts_leaves_the_inventory_complete) {
   host_free(&host);
 }
 
+static void count_writes(void *context, size_t place, const struct exam *exam,
+                         const struct record *record) {
+  (void)place;
+  (void)exam;
+  *(int *)context += record->kind == RECORD_RESULT && unlink("state/" UUID_A ".json") == 0;
+}
+
+TEST(a_run_is_written_once_however_many_of_its_variants_are_wrong) {
+  struct config config;
+  struct host host = host_new(&config);
+  run_cycle(&host);
+  write_worker(
+      "for sm in 1 2 3 4 5 6; do echo '{\"result\":{\"probe\":\"h2d\",\"outcome\":\"wrong\","
+      "\"more\":true,\"bad_sms\":['$sm']}}'; done");
+  host.store.writable = host.store.directory.create = true;
+  struct selector first;
+  selector_parse(UUID_A, &first);
+  int writes = 0;
+  cycle_examine(&host, &(struct cycle_options){TASK_EXAM, .selectors = &first, .selector_count = 1},
+                &(struct cycle_listener){&writes, .on_record = count_writes});
+  const struct latch *latch = &host.roster.cards[0]->history.latch;
+  assert_int_equal(writes, 1);
+  assert_int_equal(latch->wrong_results, 1);
+  assert_int_equal(sm_set_count(&latch->evidence[0].result.bad_sms), 6);
+  host_free(&host);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(a_suspended_card_is_not_woken_by_a_test_or_an_inventory),
@@ -117,6 +144,7 @@ int main(void) {
       SCRATCH_TEST(a_worker_that_goes_missing_is_no_fault_of_any_card),
       SCRATCH_TEST(a_uuid_that_is_no_plain_name_is_not_enrolled),
       SCRATCH_TEST(a_card_between_mig_layouts_leaves_the_inventory_complete),
+      SCRATCH_TEST(a_run_is_written_once_however_many_of_its_variants_are_wrong),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

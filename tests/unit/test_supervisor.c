@@ -38,13 +38,13 @@ struct tally {
   bool stop_at_first_record;
 };
 
-static void on_record(void *context, struct worker *worker, const struct record *record) {
+static void on_record(void *context, struct worker_call *worker, const struct record *record) {
   (void)worker;
   struct tally *tally = context;
   ++*(record ? &tally->records : &tally->garbled);
 }
 
-static void on_end(void *context, struct worker *worker) {
+static void on_end(void *context, struct worker_call *worker) {
   (void)worker;
   ((struct tally *)context)->endings++;
 }
@@ -55,7 +55,7 @@ static bool should_stop(void *context) {
 }
 
 static enum ending run_under(struct supervisor *supervisor, double timeout) {
-  struct worker worker = {{TASK_EXAM, .gpu.uuid = UUID_A}, .timeout = timeout};
+  struct worker_call worker = {{TASK_EXAM, .gpu.uuid = UUID_A}, .timeout = timeout};
   supervisor_run(supervisor, &worker, 1,
                  &(struct worker_listener){supervisor->context, on_record, on_end});
   return worker.end.ending;
@@ -99,9 +99,9 @@ TEST(the_caller_can_stop_a_worker_before_its_deadline) {
 TEST(more_workers_than_one_turn_serves_are_all_heard) {
   enum { WORKERS = 100 };
   write_worker(SAY_START "sleep 0.2\n" SAY_END);
-  static struct worker workers[WORKERS];
+  static struct worker_call workers[WORKERS];
   for (size_t i = 0; i < WORKERS; i++) {
-    workers[i] = (struct worker){{TASK_EXAM, .gpu.uuid = UUID_A}, .timeout = 3600};
+    workers[i] = (struct worker_call){{TASK_EXAM, .gpu.uuid = UUID_A}, .timeout = 3600};
   }
   struct tally tally = {0};
   struct supervisor supervisor = {"./worker", -1, should_stop, &tally, NULL};
@@ -114,7 +114,8 @@ TEST(more_workers_than_one_turn_serves_are_all_heard) {
 TEST(the_exit_of_a_worker_that_closed_its_pipe_early_is_seen) {
   struct tally tally = {0};
   awaited_after_spawn = "closed";
-  assert_int_equal(run(SAY_END "exec >&-; touch closed; sleep 0.2; touch ended", 3600, &tally), ENDING_EXITED);
+  assert_int_equal(run(SAY_END "exec >&-; touch closed; sleep 0.2; touch ended", 3600, &tally),
+                   ENDING_EXITED);
   assert_int_equal(access("ended", F_OK), 0);
 }
 

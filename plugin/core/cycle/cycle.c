@@ -84,7 +84,7 @@ static void judge_concluded(const struct cycle *cycle) {
   }
 }
 
-static void on_record(void *context, struct worker *worker, const struct record *record) {
+static void on_record(void *context, struct worker_call *worker, const struct record *record) {
   const struct cycle *cycle = context;
   struct cycle_card *each = worker->subject;
   struct exam *exam = &each->exam;
@@ -135,7 +135,7 @@ static bool stays_unanswered(const struct host *host, const struct card *card) {
   return card->history.unanswered >= 2 && other_works;
 }
 
-static void on_end(void *context, struct worker *worker) {
+static void on_end(void *context, struct worker_call *worker) {
   const struct cycle *cycle = context;
   struct cycle_card *each = worker->subject;
   struct problem *problem = &each->exam.problem;
@@ -173,12 +173,12 @@ static uint64_t fresh_seed(void) {
   return seed;
 }
 
-static struct worker worker_for(const struct cycle_options *options, struct cycle_card *each) {
+static struct worker_call worker_for(const struct cycle_options *options, struct cycle_card *each) {
   const struct card *card = each->card;
   const struct settings *settings = &card->settings;
   /* A sweep or a soak means nothing beside a job. */
   enum when_busy when_busy = options->task == TASK_EXAM ? settings->when_busy : WHEN_BUSY_SKIP;
-  struct worker worker = {
+  struct worker_call worker = {
       .request =
           {
               .task = options->task,
@@ -248,7 +248,7 @@ void cycle_examine(struct host *host, const struct cycle_options *options,
   size_t count = host->roster.count;
   size_t cards_bytes = (count + 1) * sizeof(struct cycle_card);
   struct cycle_card *cards = map_cards(cards_bytes);
-  struct worker *workers = calloc(count + 1, sizeof *workers);
+  struct worker_call *workers = calloc(count + 1, sizeof *workers);
   struct cycle cycle = {host, options, listener, cards};
   size_t worker_count = 0;
   for (size_t place = 0; place < count; place++) {
@@ -260,7 +260,7 @@ void cycle_examine(struct host *host, const struct cycle_options *options,
     cards[place].card = host->roster.cards[place];
     if (needs_worker(&cycle, &cards[place])) {
       cards[place].undecided = true;
-      struct worker *worker = &workers[worker_count++];
+      struct worker_call *worker = &workers[worker_count++];
       *worker = worker_for(options, &cards[place]);
       /* A driver that hung for the inventory has had its time to start. */
       worker->driver_patience = host->inventory.status == INVENTORY_HUNG

@@ -64,7 +64,7 @@ struct progress_of_list {
   bool ended;
 };
 
-static void on_record(void *context, struct worker *worker, const struct record *record) {
+static void on_record(void *context, struct worker_call *worker, const struct record *record) {
   struct inventory *inventory = context;
   struct progress_of_list *progress = worker->subject;
   switch (record ? record->kind : RECORD_KIND_COUNT) {
@@ -101,10 +101,10 @@ void inventory_take(struct inventory *inventory, struct supervisor *supervisor, 
                     double timeout, uint64_t log_position) {
   memset(inventory, 0, sizeof *inventory);
   struct progress_of_list progress = {0};
-  struct worker worker = {.request = {.task = TASK_INVENTORY, .log_position = log_position},
-                          .timeout = timeout,
-                          .driver_patience = DRIVER_PATIENCE(timeout),
-                          .subject = &progress};
+  struct worker_call worker = {.request = {.task = TASK_INVENTORY, .log_position = log_position},
+                               .timeout = timeout,
+                               .driver_patience = DRIVER_PATIENCE(timeout),
+                               .subject = &progress};
   TEXT_SET(worker.request.user, "%s", user);
   supervisor_run(supervisor, &worker, 1, &(struct worker_listener){inventory, on_record, NULL});
 

@@ -80,7 +80,7 @@ static void find_on_bus(struct card *card, const struct inventory *inventory) {
       inventory_gpu_at(inventory, pci) ? NULL : inventory_bus_device(inventory, pci);
   if (device && device->driver[0] && strcmp(device->driver, NVIDIA_DRIVER) != 0) {
     TEXT_SET(card->away, "bound to the driver %s", device->driver);
-  } else if (device && device->hidden) {
+  } else if (device && device->hidden && !inventory->failed_cards) {
     TEXT_SET(card->away,
              "on the bus, but out of this process's reach or in MIG mode with no instance");
   }

@@ -31,7 +31,7 @@ enum phase { PHASE_DONE, PHASE_RUNNING, PHASE_ASKED, PHASE_KILLED };
 
 /* A worker that has been started. */
 struct child {
-  struct worker *worker;
+  struct worker_call *worker;
   struct process process;
   enum phase phase;
   double started;
@@ -81,7 +81,7 @@ static void abandon(struct supervisor *supervisor, struct child *child) {
   }
 }
 
-static bool start(struct supervisor *supervisor, struct child *child, struct worker *worker) {
+static bool start(struct supervisor *supervisor, struct child *child, struct worker_call *worker) {
   if (has_straggler(supervisor, worker->request.gpu.uuid)) {
     worker->end.ending = ENDING_BLOCKED;
     return false;
@@ -175,7 +175,7 @@ static void drain(struct child *child, const struct worker_listener *listener) {
   }
 }
 
-static void report_end(const struct worker_listener *listener, struct worker *worker,
+static void report_end(const struct worker_listener *listener, struct worker_call *worker,
                        const char *program) {
   worker->end.timeout = worker->timeout;
   worker->end.program = program;
@@ -266,14 +266,14 @@ static void watch(struct supervisor *supervisor, int events, struct child *child
   }
 }
 
-void supervisor_run(struct supervisor *supervisor, struct worker *workers, size_t count,
+void supervisor_run(struct supervisor *supervisor, struct worker_call *workers, size_t count,
                     const struct worker_listener *listener) {
   forget_finished_stragglers(supervisor);
   struct child *children = calloc(count + 1, sizeof *children);
   int events = children ? epoll_create1(EPOLL_CLOEXEC) : -1;
   int error = errno;
   size_t started = 0;
-  for (struct worker *worker = workers; worker < workers + count; worker++) {
+  for (struct worker_call *worker = workers; worker < workers + count; worker++) {
     if (supervisor->should_stop(supervisor->context)) {
       worker->end.ending = ENDING_STOPPED;
     } else if (events < 0) {

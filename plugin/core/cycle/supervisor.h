@@ -8,7 +8,8 @@
 
 #include "core/health/exam.h"
 
-struct worker {
+/* One worker to run: what it is asked, and how it ended. */
+struct worker_call {
   struct request request;
   double timeout; /* for the whole task; in a sweep or a soak, from one record to the next */
   double
@@ -20,8 +21,8 @@ struct worker {
 struct worker_listener {
   void *context;
   /* `record` is NULL for a line that is no record. */
-  void (*on_record)(void *context, struct worker *worker, const struct record *record);
-  void (*on_end)(void *context, struct worker *job); /* optional */
+  void (*on_record)(void *context, struct worker_call *worker, const struct record *record);
+  void (*on_end)(void *context, struct worker_call *job); /* optional */
 };
 
 struct straggler;
@@ -37,7 +38,7 @@ struct supervisor {
 
 /* Returns when on_end has been called once for every worker: at most two seconds after the last
  * deadline, or after should_stop said so. */
-void supervisor_run(struct supervisor *supervisor, struct worker *workers, size_t count,
+void supervisor_run(struct supervisor *supervisor, struct worker_call *workers, size_t count,
                     const struct worker_listener *listener);
 
 void supervisor_free(struct supervisor *supervisor);

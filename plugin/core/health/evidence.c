@@ -61,7 +61,7 @@ void evidence_mismatch(char *buffer, size_t size, const struct result *result) {
   if (result->variant[0] && strcmp(result->variant, probe_catalog[result->probe].name) != 0) {
     text_add(buffer, size, ", variant %s", result->variant);
   }
-  if (result->instruction[0] && !asked) {
+  if (result->instruction[0] && !asked && strcmp(result->instruction, result->variant) != 0) {
     text_add(buffer, size, ", instruction %s", result->instruction);
   }
 }
@@ -80,7 +80,7 @@ void evidence_detail(char *buffer, size_t size, const struct result *result) {
     text_add(buffer, size, "question %s %s, digest %s for %s, ", result->instruction,
              result->question.operands, result->got, result->expected);
   }
-  if (result->case_name[0]) {
+  if (result->case_name[0] && strcmp(result->case_name, result->variant) != 0) {
     text_add(buffer, size, "case %s, ", result->case_name);
   }
   text_add(buffer, size, "differing bits 0x%" PRIx64, result->differing_bits);

@@ -55,7 +55,8 @@ static char *format_answer(const struct plugin_state *state, const struct roster
   for (size_t i = 0; i < roster->count; i++) {
     const struct card *card = roster->cards[i];
     /* The command may be unable to read even what was saved. */
-    if (card->storage.unsaved || verdict_of(card, now).conditions) {
+    if (card->storage.unsaved || card->history.drill.requested ||
+        verdict_of(card, now).conditions) {
       /* Baselines are most of a history, and the answer has to fit in the socket's buffer. */
       struct history history = card->history;
       const struct speed_history *slow =

@@ -45,9 +45,13 @@ static bool is_hidden(const char *pci) {
   }
   char path[PATH_MAX];
   snprintf(path, sizeof path, DRIVERS_VIEW "/gpus/%s", pci);
+  if (access(path, F_OK) != 0) {
+    return true;
+  }
+  /* A dead card may fail to give its information, and must not pass for a hidden one. */
   const double minor = read_number(path, "information", "Device Minor:", -1);
   snprintf(path, sizeof path, "/dev/nvidia%.0f", minor);
-  return minor < 0 || access(path, R_OK | W_OK) != 0;
+  return minor >= 0 && access(path, R_OK | W_OK) != 0;
 }
 
 static bool describe(const char *pci, struct bus_device *device) {
