@@ -83,7 +83,7 @@ void report_gather(struct report *report, enum task task) {
   struct cycle_options *cycle = &report->invocation->options.cycle;
   cycle->task = task;
   cycle_examine(&report->invocation->host, cycle,
-                &(struct cycle_listener){report, on_record, on_exam});
+                &(struct cycle_listener){report, on_record, on_exam, NULL});
   const struct host *host = &report->invocation->host;
   struct unsaved unsaved;
   unsaved_ask(&unsaved, host->store.directory.path);

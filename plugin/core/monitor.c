@@ -154,16 +154,18 @@ static void take_stock(struct monitor *monitor) {
   notify_host(&monitor->notifier, host, &monitor->facts);
 }
 
+static void on_latch(void *context, size_t place) {
+  struct monitor *monitor = context;
+  snapshot_set_card(&monitor->snapshot, place, monitor->host.roster.cards[place], &monitor->facts);
+  if (monitor->announce_at <= 0) {
+    monitor->announce_at = clock_steady() + EVIDENCE_PATIENCE;
+  }
+}
+
 static void on_record(void *context, size_t place, const struct exam *exam,
                       const struct record *record) {
-  struct monitor *monitor = context;
-  const struct card *card = monitor->host.roster.cards[place];
-  if (card->storage.unseen_results) {
-    snapshot_set_card(&monitor->snapshot, place, card, &monitor->facts);
-    monitor->announce_at =
-        monitor->announce_at > 0 ? monitor->announce_at : clock_steady() + EVIDENCE_PATIENCE;
-  }
-  notify_record(&monitor->notifier, card, exam, record);
+  const struct monitor *monitor = context;
+  notify_record(&monitor->notifier, monitor->host.roster.cards[place], exam, record);
 }
 
 static void on_exam(void *context, size_t place, const struct exam *exam) {
@@ -206,7 +208,7 @@ static void log_new_xids(const struct monitor *monitor) {
 void monitor_cycle(struct monitor *monitor) {
   struct host *host = &monitor->host;
   struct directory *directory = &host->store.directory;
-  struct cycle_listener listener = {monitor, on_record, on_exam};
+  struct cycle_listener listener = {monitor, on_record, on_exam, on_latch};
   monitor->working = true;
   /* Again each time, in case the directory has been made anew. */
   replace_descriptor(&monitor->running_lock, plugin_mark_running(directory));

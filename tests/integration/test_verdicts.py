@@ -204,8 +204,7 @@ def test_sigkill_at_random_moments_never_loses_a_recorded_failure(machine):
             collectd.stop(signal.SIGKILL)
         for place, gpu in enumerate(host.json("status")[1]):
             logged = collectd.log().count(f"replay: gpu-selftest run --gpu {gpu['uuid']}")
-            # A result is logged just before it is stored, so the kill may fall between the two.
-            assert gpu["latched"]["wrong_results"] >= counts[place] + logged - 1
+            assert gpu["latched"]["wrong_results"] >= counts[place] + logged
             counts[place] = gpu["latched"]["wrong_results"]
     assert not list(host.state_dir.glob("*.damaged-*"))
     wait_until(lambda: not host.workers())

@@ -163,7 +163,7 @@ TEST(evidence_is_bounded_and_keeps_the_first_and_those_that_name_an_sm) {
     assert_true(i == 0 || latch->evidence[i].result.probe > latch->evidence[i - 1].result.probe);
   }
   assert_int_equal(latch->evidence[0].result.probe, 0);
-  assert_int_equal(kept & probe_select("sm"), probe_select("sm"));
+  assert_int_equal(__builtin_popcountll(kept & probe_select("sm")), EVIDENCE_MAX - 1);
   assert_int_equal(latch->wrong_results, 50 * PROBE_COUNT);
   assert_int_equal(sm_set_count(&latch->bad_sms), 50);
 }

@@ -107,15 +107,16 @@ static void on_record(void *context, struct worker_call *worker, const struct re
     store_refresh(store, each->card);
     card_latch(each->card,
                &(struct evidence){clock_now().wall, exam->plan, .result = record->result});
+    if (cycle->listener->on_latch) {
+      cycle->listener->on_latch(cycle->listener->context, each->place);
+    }
+    /* At once, so that nothing that happens later in the cycle can lose it. */
+    store_flush(store, each->card);
   } else if (wrong && latch_count(&each->card->history.latch)) {
     latch_amend(&each->card->history.latch, &record->result, rerun);
   }
   if (cycle->listener->on_record) {
     cycle->listener->on_record(cycle->listener->context, each->place, exam, record);
-  }
-  /* At once, so that nothing that happens later in the cycle can lose it. */
-  if (first) {
-    store_flush(store, each->card);
   }
 }
 

@@ -28,11 +28,13 @@ bool cycle_covers(const struct cycle_options *options, const struct card *card);
 /* Any callback may be NULL. */
 struct cycle_listener {
   void *context;
-  /* The exam has taken the record, and a wrong result is latched, though not yet stored. */
+  /* The exam has taken the record, and a wrong result is stored by now if it can be. */
   void (*on_record)(void *context, size_t place, const struct exam *exam,
                     const struct record *record);
   /* The card at this place on the roster has taken its exam, which lasts only for the call. */
   void (*on_exam)(void *context, size_t place, const struct exam *exam);
+  /* The card has latched a wrong result, and the disk has yet to be asked to store it. */
+  void (*on_latch)(void *context, size_t place);
 };
 
 /* Calls on_exam once for each card that the options cover, without waiting for the slowest. */
