@@ -98,7 +98,7 @@ int main(int argc, char **argv) {
   const bool light = strcmp(argv[2], "light") == 0;
   const unsigned long runs = strtoul(argv[3], NULL, 10);
   uint64_t random = mix64(strtoull(argv[4], NULL, 10));
-  if (!rig_open(&rig, 1024 * MEBIBYTE + SPARE_BYTES)) {
+  if (!rig_open(&rig, 2048 * MEBIBYTE)) {
     fprintf(stderr, "this benchmark needs a GPU: %s\n", rig.problem.text);
     return EXIT_FAILURE;
   }

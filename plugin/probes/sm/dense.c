@@ -4,7 +4,7 @@
 
 #include "probes/sm/screen.h"
 
-enum { FULL_LAUNCHES = 4 };
+enum { FULL_LAUNCHES = 6 };
 
 static unsigned spelled_lanes(const struct subject *subject) {
   return subject->same_in_every_lane ? 1 : SCREEN_LANES;

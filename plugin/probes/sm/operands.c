@@ -23,8 +23,8 @@ static const enum kind scalar_kinds[SEGMENTS] = {
     NORMAL, NORMAL, SCALED,    ANY,   NORMAL, UNIFORM, LARGE, SPECIAL,
     NORMAL, SMALL,  UNDERFLOW, SHORT, NORMAL, ANY,     TINY,  ONE_SPECIAL};
 static const enum kind matrix_kinds[SEGMENTS] = {
-    EXACT,  NORMAL, NORMAL,    SCALED, NORMAL, UNIFORM, LARGE, SPARSE,
-    NORMAL, SMALL,  UNDERFLOW, NORMAL, NORMAL, ANY,     TINY,  ONE_SPECIAL};
+    EXACT,  NORMAL, NORMAL,    SCALED, NORMAL, UNIFORM, LARGE,   SPARSE,
+    NORMAL, SMALL,  UNDERFLOW, NORMAL, NORMAL, ANY,     SPECIAL, ONE_SPECIAL};
 
 /* One element of a value, and the bits of it that a tile may flip. */
 struct element {
