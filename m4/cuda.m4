@@ -45,6 +45,7 @@ AC_DEFUN([SELFTEST_NVML], [
 
 # SELFTEST_CUDA_ARCHS
 # Sets NVCC_GENCODE: machine code for each architecture, and PTX of the last for later cards.
+# Adds the last to CUDA_CPPFLAGS as NEWEST_ARCHITECTURE.
 # Sets NVCC_GENCODE_HOPPER for the image of 9.0's own instructions, if 90 or 90a is among them.
 AC_DEFUN([SELFTEST_CUDA_ARCHS], [
   AC_REQUIRE([SELFTEST_CUDA])
@@ -72,6 +73,7 @@ AC_DEFUN([SELFTEST_CUDA_ARCHS], [
   AS_CASE([" $cuda_archs "], [*" 90 "*],
     [NVCC_GENCODE_HOPPER="-gencode arch=compute_90a,code=sm_90a -gencode arch=compute_90a,code=compute_90a"])
   AC_MSG_RESULT([$cuda_archs])
+  CUDA_CPPFLAGS="$CUDA_CPPFLAGS -DNEWEST_ARCHITECTURE=$arch"
   AC_SUBST([NVCC_GENCODE_HOPPER])
   AC_SUBST([NVCC_GENCODE])
 ])

@@ -10,6 +10,10 @@ libsuite_a_SOURCES = tests/gpu/faults.c tests/gpu/sizes.c tests/gpu/suite.c test
 libsuite_a_CPPFLAGS = $(worker_cppflags)
 suite_libraries = libsuite.a librig.a $(worker_libraries) $(CMOCKA_LIBS)
 
+cmocka_programs += tests/gpu/test_images
+tests_gpu_test_images_CPPFLAGS = $(worker_cppflags)
+tests_gpu_test_images_LDADD = $(suite_libraries)
+
 cmocka_programs += tests/gpu/test_models
 tests_gpu_test_models_CPPFLAGS = $(worker_cppflags)
 tests_gpu_test_models_CFLAGS = $(AM_CFLAGS) -frounding-math

@@ -30,12 +30,13 @@ void is_unsupported_only_where_the_card_lacks_something(void **state) {
   }
   const struct probe *probe = probes[subject->probe];
   const unsigned capability = subject->rig->device.capability;
+  const bool known = !subject->simulated && capability / 10 <= NEWEST_ARCHITECTURE / 10;
   size_t supported = 0;
   for (const struct variant *variant = probe->variants; variant < probe->variants + probe->count;
        variant++) {
     const struct run_options options = rig_options(subject->rig, ++*subject->seeds, true);
     const struct result result = rig_run(subject->rig, subject->probe, variant, &options);
-    if (capability == 90 || (!subject->simulated && variant->since <= at_most(capability, 89))) {
+    if (capability == 90 || (known && variant->since <= at_most(capability, 89))) {
       assert_outcome(&result, OUTCOME_PASS);
     }
     supported += result.outcome != OUTCOME_UNSUPPORTED;

@@ -120,8 +120,7 @@ bool device_kernel(struct device *device, const char *name, CUfunction *function
   const struct cuda_api *cuda = &device->cuda;
   for (size_t i = 0; i < IMAGE_COUNT; i++) {
     const struct image *image = &images[i];
-    if (image->start == image->end ||
-        (image->capability && image->capability != device->capability)) {
+    if (!image_serves(image, device->capability)) {
       continue;
     }
     if (!device->modules[i] &&

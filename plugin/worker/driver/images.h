@@ -2,25 +2,37 @@
 #ifndef WORKER_DRIVER_IMAGES_H
 #define WORKER_DRIVER_IMAGES_H
 
-/* IMAGE(name, capability): kernels/<name>.cu, in the order in which a kernel is looked for. An
- * image with a compute capability holds instructions that no other card has, earlier or later. */
-#define IMAGE_TABLE(IMAGE)                                                                         \
-  IMAGE(portable, 0)                                                                               \
-  IMAGE(integers, 0)                                                                               \
-  IMAGE(floats, 0)                                                                                 \
-  IMAGE(movers, 0)                                                                                 \
-  IMAGE(hopper, 90)                                                                                \
-  IMAGE(drill, 0)
+#include <stdbool.h>
 
-#define IMAGE_ID(name, capability) IMAGE_##name,
+enum image_cards {
+  ANY_CARD,
+  /* For a card newer than the build, the driver compiles an image from its PTX. These would take it
+   * minutes, which would read as a hang. */
+  KNOWN_CARDS,
+  HOPPER_CARDS, /* instructions of compute capability 9.0 that no later card has */
+};
+
+/* IMAGE(name, cards): kernels/<name>.cu, in the order in which a kernel is looked for. */
+#define IMAGE_TABLE(IMAGE)                                                                         \
+  IMAGE(portable, ANY_CARD)                                                                        \
+  IMAGE(integers, KNOWN_CARDS)                                                                     \
+  IMAGE(floats, KNOWN_CARDS)                                                                       \
+  IMAGE(movers, KNOWN_CARDS)                                                                       \
+  IMAGE(hopper, HOPPER_CARDS)                                                                      \
+  IMAGE(drill, ANY_CARD)
+
+#define IMAGE_ID(name, cards) IMAGE_##name,
 enum { IMAGE_TABLE(IMAGE_ID) IMAGE_COUNT };
 
 struct image {
   const char *start;
   const char *end; /* the same as `start` if the build leaves this architecture out */
-  unsigned capability;
+  enum image_cards cards;
 };
 
 extern const struct image images[IMAGE_COUNT];
+
+/* Whether to load the image on a card of this compute capability, such as 90. */
+bool image_serves(const struct image *image, unsigned capability);
 
 #endif
