@@ -1,13 +1,16 @@
 # Benchmarks need a GPU, cuBLAS and the CUDA runtime, so only "make bench" builds them.
-EXTRA_PROGRAMS += bench/flips bench/gpu-time
+EXTRA_PROGRAMS += bench/flips bench/gpu-time bench/models
 EXTRA_DIST += tests/bench/cycles.py tests/bench/job.cu tests/bench/peers.cu tests/bench/peers.h \
 	tests/bench/heat.py tests/bench/quiet.py
-bench_programs = bench/flips bench/gpu-time bench/job bench/race
+bench_programs = bench/flips bench/gpu-time bench/models bench/job bench/race
 CLEANFILES += $(bench_programs) bench/peers.o
 
 bench_flips_SOURCES = tests/bench/flips.c
 bench_flips_CPPFLAGS = $(worker_cppflags)
 bench_flips_LDADD = librig.a $(worker_libraries)
+bench_models_SOURCES = tests/bench/models.c
+bench_models_CPPFLAGS = $(worker_cppflags)
+bench_models_LDADD = librig.a $(worker_libraries)
 bench_gpu_time_SOURCES = tests/bench/gpu_time.c
 bench_gpu_time_CPPFLAGS = $(worker_cppflags)
 bench_gpu_time_LDADD = librig.a $(worker_libraries)
@@ -37,3 +40,4 @@ bench: bench-programs
 	GPU_SELFTEST_BUILD=. python3 -B $(srcdir)/tests/bench/quiet.py
 	bench/flips flip light 1000 1
 	bench/flips clean full 1000 1
+	bench/models 10 1

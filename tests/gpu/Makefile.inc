@@ -4,8 +4,9 @@ librig_a_SOURCES = tests/gpu/rig.c tests/gpu/rig.h tests/gpu/watch.c tests/gpu/w
 librig_a_CPPFLAGS = $(worker_cppflags)
 tests/gpu/librig_a-rig.$(OBJEXT): kernels/tapped.fatbin
 CLEANFILES += kernels/tapped.fatbin kernels/tapped.fatbin.d
+TAPPED_GENCODE ?= $(NVCC_GENCODE)
 kernels/tapped.fatbin: kernels/portable.cu
-	$(AM_V_NVCC)$(kernel_compile) $(NVCC_GENCODE) -DWITH_TAPS
+	$(AM_V_NVCC)$(kernel_compile) $(TAPPED_GENCODE) -DWITH_TAPS
 libsuite_a_SOURCES = tests/gpu/faults.c tests/gpu/sizes.c tests/gpu/suite.c tests/gpu/suite.h
 libsuite_a_CPPFLAGS = $(worker_cppflags)
 suite_libraries = libsuite.a librig.a $(worker_libraries) $(CMOCKA_LIBS)

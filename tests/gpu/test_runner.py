@@ -2,6 +2,7 @@
 to stop. The simulated card accepts work that it will never do, as a real one does."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -76,3 +77,14 @@ def test_a_request_to_stop_is_honoured_while_the_card_is_busy(tmp_path):
     after = calls[calls.index("cuStreamQuery") :]
     assert "cuLaunchKernel" not in after and "cuDevicePrimaryCtxRelease_v2" in after
     assert [probe["outcome"] for probe in gpu["probes"]] == ["pass", "skipped", "skipped"]
+
+
+def test_a_wrong_row_of_a_sweep_prints_a_replay_of_its_size(tmp_path):
+    machine = Machine(tmp_path, "wrong", timeout="5m")
+    machine.environment["GPU_SIM_FAIL"] = "cuStreamWriteValue32_v2:2:999"  # after the first row
+    printed = machine.cli("sweep").stdout
+    del machine.environment["GPU_SIM_FAIL"]
+    expected = re.search(r"expected (\S+),", printed)[1]
+    command = re.search(r"replay: gpu-selftest (.*)", printed)[1]
+    (again,) = machine.json(*command.split())[1][0]["probes"]
+    assert (again["outcome"], again["elements"], again["expected"]) == ("wrong", 2**20, expected)
