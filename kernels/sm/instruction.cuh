@@ -54,7 +54,7 @@ public:
   }
 
 private:
-  static constexpr format SECOND = B == NONE ? A : B;
+  static constexpr format SECOND = B == NONE ? A : B; // NOLINT(bugprone-branch-clone)
 
   // Rotates an operand's values, so that the same code asks the next questions.
   template <class T> static DEVICE void advance(T (&values)[TILE_SIDE], uint32_t operand) {
@@ -69,7 +69,7 @@ private:
   DEVICE Word<RESULT> ask(uint32_t question, const As &as, const Bs &bs, const Cs &cs) const {
     const Word<A> a = as[question_value(question, 0)];
     const Word<SECOND> b = bs[question_value(question, 1)];
-    const uint64_t cell = cells + question % CELLS * SCREEN_THREADS * sizeof(Word<RESULT>);
+    const uint64_t cell = cells + sizeof(Word<RESULT>) * SCREEN_THREADS * (question % CELLS);
     if constexpr (B == NONE) {
       return Execute::run(a ^ b, 0, 0, cell);
     } else {

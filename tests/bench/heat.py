@@ -49,14 +49,18 @@ def main() -> None:
         theirs = max(rates[:FIRST_PRODUCTS])
         command = [f"{build}/gpu-selftest", "soak", "--gpu=0", f"--duration={seconds + 2}s"]
         command += ["--format=json", f"--state-dir={scratch}/none"]
-        with (scratch / "soak.json").open("w") as output:
-            with subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL) as soak:
-                time.sleep(2)
-                our_watts = mean_watts(card, seconds, lambda: soak.poll() is None)
+        with (
+            (scratch / "soak.json").open("w") as output,
+            subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL) as soak,
+        ):
+            time.sleep(2)
+            our_watts = mean_watts(card, seconds, lambda: soak.poll() is None)
         gpu = json.loads((scratch / "soak.json").read_text())["gpus"][0]
     print(f"{gpu['name']}: the soak's verdict is {gpu['health']} {gpu.get('reason', '')}")
     print(f"  bf16 in sm_wgmma {ours / 1e12:6.0f} TFLOP/s, {ours / theirs:.3f} times cuBLAS")
-    print(f"  cuBLAS at best   {theirs / 1e12:6.0f}, sustained {statistics.median(rates) / 1e12:.0f}")
+    print(
+        f"  cuBLAS at best   {theirs / 1e12:6.0f}, sustained {statistics.median(rates) / 1e12:.0f}"
+    )
     print(f"  soak {our_watts:.0f} W, cuBLAS {peer_watts:.0f} W: {our_watts / peer_watts:.1%}")
 
 

@@ -30,9 +30,12 @@ static uint64_t hash_of_plan(const struct run *run) {
 /* Nothing calls the driver here; a tensor map is not among the answers. */
 static void print_variants(struct device *device, enum probe_id probe, uint64_t seed) {
   for (size_t i = 0; i < probes[probe]->count; i++) {
+    const struct variant *variant = &probes[probe]->variants[i];
+    if (variant->check != screen_check && variant->check != dense_check) {
+      continue; /* the clusters' digests are of the same integer hashes as the other copies' */
+    }
     struct run run;
-    run_start(&run, device, probe, &probes[probe]->variants[i],
-              &(struct run_options){.seed = seed, .light = true});
+    run_start(&run, device, probe, variant, &(struct run_options){.seed = seed, .light = true});
     run.halted = true;
     run.variant->plan(&run);
     printf("%s, %s, seed %" PRIu64 ": %016" PRIx64 "\n", probe_catalog[probe].name,

@@ -26,7 +26,7 @@ static bool corrupt(struct call call, void *context) {
   }
   corruption->done = true;
   if (call.args && probe_catalog[probe].group == GROUP_SM) {
-    ((struct screen_args *)call.args)->seed ^= corruption->flip;
+    ((struct screen_args *)call.args)->seed ^= corruption->flip * UINT64_C(0x100000001);
     return true;
   }
   const struct cuda_api *cuda = watch_driver();
@@ -63,8 +63,13 @@ static void assert_wrong(const struct result *result) {
 static void expect_the_host_to_object(const struct subject *subject) {
   unsigned objections = 0;
   EACH_VARIANT(variant, subject) {
-    struct corruption corruption = {subject, .flip = 1U << 13};
-    const struct result result = run_watched(subject, variant, corrupt, &corruption);
+    /* On a small card the sample can be one tile, in which every exp2 overflows whatever the seed.
+     */
+    struct result result = {.outcome = OUTCOME_PASS};
+    for (int attempt = 0; attempt < 8 && result.outcome == OUTCOME_PASS; attempt++) {
+      result =
+          run_watched(subject, variant, corrupt, &(struct corruption){subject, .flip = 1U << 13});
+    }
     if (result.outcome != OUTCOME_PASS) {
       const bool proven = !variant->seen_on || variant->seen_on == subject->rig->device.capability;
       assert_outcome(&result, proven ? OUTCOME_WRONG : OUTCOME_ERROR);

@@ -22,7 +22,12 @@ NVML_NOT_FOUND = 6
 NVML_GPU_IS_LOST = 15
 
 # The exam is sound without these.
-DISPENSABLE = {"cuDriverGetVersion", "cuCtxSetLimit", "cuDevicePrimaryCtxRelease_v2", "cuEventDestroy_v2"}
+DISPENSABLE = {
+    "cuDriverGetVersion",
+    "cuCtxSetLimit",
+    "cuDevicePrimaryCtxRelease_v2",
+    "cuEventDestroy_v2",
+}
 
 
 class Host:

@@ -17,7 +17,14 @@ def difference(a, b):
 
 
 DEFECTS = [
-    ("sm_int", "mad.lo.s32", "sm_int_mad_lo_s32", 0x110, 0x100, lambda a, b, c: (a * b + c) % 2**32),
+    (
+        "sm_int",
+        "mad.lo.s32",
+        "sm_int_mad_lo_s32",
+        0x110,
+        0x100,
+        lambda a, b, c: (a * b + c) % 2**32,
+    ),
     ("sm_fp32", "sub.rn.f32", "sm_fp32_sub_rn", 0x7F000003, 0x3F000001, difference),
 ]
 

@@ -30,7 +30,9 @@ def outcomes(machine, *options):
 
 @pytest.mark.parametrize("size", [[], ["--light"]])
 @pytest.mark.parametrize(("code", "outcome"), [(NEVER_ENDS, "timeout"), (ILLEGAL_ADDRESS, "error")])
-def test_a_late_hang_or_fault_is_charged_to_its_probe_and_loses_no_pass(tmp_path, size, code, outcome):
+def test_a_late_hang_or_fault_is_charged_to_its_probe_and_loses_no_pass(
+    tmp_path, size, code, outcome
+):
     machine = Machine(tmp_path, "ok", probes=PROBES, timeout="3s")
     machine.environment["GPU_SIM_WEDGE"] = f"{launches(machine, *size)}:{code}"
     found, gpu = outcomes(machine, *size)

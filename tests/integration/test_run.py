@@ -102,15 +102,13 @@ def test_a_wrong_result_latches_until_it_is_cleared(machine):
     ("ending", "reason"),
     [("hang", "hung in sm_int"), ("kill", "crashed in sm_int"), ("214", "device fault")],
 )
-def test_a_wrong_result_latches_though_its_rerun_fails(machine, tmp_path, ending, reason):
+def test_a_wrong_result_latches_though_its_rerun_fails(machine, ending, reason):
     host = machine("wrong")
-    trace = tmp_path / "trace"
-    host.environment["GPU_SIM_TRACE"] = str(trace)
     assert probe(host.json()[1][0], "sm_int")["evidence"]["repeatable"] is True
     assert host.cli("clear", "0").returncode == 0
 
-    last_launch = trace.read_text().split().count("cuLaunchKernel")
-    host.environment["GPU_SIM_FAIL"] = f"cuLaunchKernel:{last_launch}:{ending}"
+    # Only a rerun needs a second mailbox.
+    host.environment["GPU_SIM_FAIL"] = f"cuMemHostAlloc:2:{ending}"
     if ending == "hang":
         host.configure(probes=["sm_int"], timeout="8s")
     _, (gpu,) = host.json()

@@ -98,7 +98,8 @@ static int64_t whole_number(const struct layout *layout, uint64_t bits, bool is_
 
 /* Each row of each fragment of a and each column of each of b, as whole numbers. */
 struct lines {
-  int32_t of[2][TILE_SIDE][32][32];
+  int32_t of[2][MATRIX_BS][32][32];
+  uint32_t known[2][MATRIX_BS]; /* a bit for each line that has been worked out */
 };
 
 static unsigned line_number(const struct product *product, unsigned operand) {
@@ -106,19 +107,18 @@ static unsigned line_number(const struct product *product, unsigned operand) {
 }
 
 static const int32_t *line_of(const struct tile *tile, const struct product *product,
-                              unsigned operand, bool is_signed, struct lines *lines,
-                              uint32_t known[2][TILE_SIDE]) {
+                              unsigned operand, bool is_signed, struct lines *lines) {
   const unsigned fragment = product->fragments[operand];
   const unsigned number = line_number(product, operand);
   int32_t *line = lines->of[operand][fragment][number];
   const struct layout *layout = &layouts[product->matrix->formats[operand]];
-  for (unsigned k = 0; !(known[operand][fragment] >> number & 1) && k < depth_of(product->matrix);
-       k++) {
+  for (unsigned k = 0;
+       !(lines->known[operand][fragment] >> number & 1) && k < depth_of(product->matrix); k++) {
     const struct holder holder = holder_of(product, operand, k);
     const uint64_t word = tile->words[operand][holder.lane][holder.word];
     line[k] = (int32_t)whole_number(layout, element_of(layout, word, holder.element), is_signed);
   }
-  known[operand][fragment] |= 1U << number;
+  lines->known[operand][fragment] |= 1U << number;
   return line;
 }
 
@@ -129,16 +129,15 @@ static void expect(struct run *run, uint32_t number, uint64_t *answers) {
   const unsigned depth = depth_of(matrix);
   const bool is_signed = !strstr(run->variant->instruction, ".u8");
   struct tile tile;
-  struct lines lines;
-  uint32_t known[2][TILE_SIDE] = {0};
+  struct lines lines = {0};
   load_tile(run, number, &tile);
   for (unsigned i = 0; i < SCREEN_LANES * questions * output->elements; i++) {
     const unsigned element = i % output->elements;
     const unsigned question = i / output->elements % questions;
     const unsigned lane = i / output->elements / questions;
     const struct product product = product_of(matrix, lane, question, element);
-    const int32_t *row = line_of(&tile, &product, 0, is_signed, &lines, known);
-    const int32_t *column = line_of(&tile, &product, 1, is_signed, &lines, known);
+    const int32_t *row = line_of(&tile, &product, 0, is_signed, &lines);
+    const int32_t *column = line_of(&tile, &product, 1, is_signed, &lines);
     const uint64_t addend =
         tile.words[2][lane][product.fragments[2] * matrix->words[2] + question % matrix->words[2]];
     int64_t sum = whole_number(output, element_of(output, addend, element), true);

@@ -169,7 +169,7 @@ static void draw_segment(struct draw *draw, enum format format, enum kind kind, 
   const size_t bytes = format >= B64 ? 8 : 4;
   uint64_t scramble = 0;
   draw->segment_random = next_random(&draw->state);
-  for (size_t at = 0; at < 4 * SEGMENT_VALUE_WORDS; at += bytes) {
+  for (size_t at = 0; at < sizeof *words * SEGMENT_VALUE_WORDS; at += bytes) {
     uint64_t value = 0;
     for (unsigned i = 0; i < layout->elements; i++) {
       const struct element element = draw_element(draw, format, kind);
