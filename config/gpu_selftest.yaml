@@ -15,6 +15,9 @@ timeout: 30s
 # This long without a verified pass is "degraded".
 stale_after: 1h
 
+# A GPU is left alone while a job on it is younger than this, but not for half of stale_after.
+settle: 5m
+
 # Beside a job: light (small sizes, short launches), skip or full.
 when_busy: light
 
@@ -24,8 +27,9 @@ probes: [all]
 # Device memory for data. It shrinks to fit.
 buffer: 1GiB
 
-# Beside a job, always leave at least this much device memory free.
-headroom: 4GiB
+# Beside a job, always leave at least this much device memory free. "auto" is 4GiB, and 256MiB
+# for the smallest exam, so that a GPU with 1GiB free is still tested.
+headroom: auto
 
 # A probe is slow once it has read under either mark this many times in a row.
 slow:

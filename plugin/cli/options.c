@@ -22,7 +22,7 @@ static const struct {
     [OPTION_BUFFER] = {"buffer", "SIZE", "use at most this much device memory for data"},
     [OPTION_LIGHT] = {"light", NULL, "use the small sizes of a cycle beside a job"},
     [OPTION_DURATION] = {"duration", "D", "how long, such as 10m; required"},
-    [OPTION_FORCE] = {"force", NULL, "run in full even beside a job"},
+    [OPTION_FORCE] = {"force", NULL, "run in full even beside a job, and yield to none"},
     [OPTION_FOR] = {"for", "D", "resume by itself after this long"},
     [OPTION_SM] = {"sm", "N", "the multiprocessor in which to flip a bit (0)"},
     [OPTION_BASELINES] = {"baselines", NULL, "also forget the card's learned speeds"},

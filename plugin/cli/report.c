@@ -59,6 +59,7 @@ static void assess(struct finding *finding, const struct card *card,
   /* A replay vouches for nothing in the stored history, but it does for itself. */
   struct history *history = &finding->card.history;
   history->attempt = exam->attempt ? exam->attempt : history->attempt;
+  history->skip = exam->skip;
   history->verified |= exam->attempt == ATTEMPT_PASSED;
   history->last_pass = exam->attempt == ATTEMPT_PASSED ? now.wall : history->last_pass;
   TEXT_SET(history->attempt_reason, "%s", exam->reason);

@@ -164,6 +164,7 @@ void json_set_verdict(json_t *gpu, const struct history *history, struct verdict
                       const char *reason) {
   json_set_text(gpu, "health", health_names[verdict.health]);
   json_set_text(gpu, "reason", reason);
+  json_set_text(gpu, "skip_reason", history_skip_reason(history));
   json_t *conditions = json_array();
   for (size_t i = 0; i < CONDITION_COUNT; i++) {
     if (verdict.conditions & CONDITION_BIT(condition_table[i].condition)) {
@@ -207,8 +208,10 @@ static json_t *json_finding(const struct finding *finding, enum task task) {
   set_figure(object, "seconds", exam->seconds);
   if (exam->planned) {
     json_object_set_new(object, "plan",
-                        json_pack("{sbsbsI}", "busy", exam->plan.busy, "light", exam->plan.light,
-                                  "buffer", (json_int_t)exam->plan.buffer));
+                        json_pack("{sbsbsbsbsI}", "busy", exam->plan.busy, "light",
+                                  exam->plan.light, "smallest", plan_is_smallest(&exam->plan),
+                                  "yielded", exam->plan.yielded, "buffer",
+                                  (json_int_t)exam->plan.buffer));
   }
   struct sm_set seen;
   set_figure(object, "sm_coverage", exam_coverage(exam, &seen));

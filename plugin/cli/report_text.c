@@ -144,8 +144,9 @@ static void print_sm_map(const struct exam *exam) {
 static void print_finding(const struct finding *finding) {
   const struct exam *exam = &finding->exam;
   print_heading(&finding->card.history.gpu);
-  if (exam->planned && (exam->plan.busy || exam->plan.light)) {
-    printf("  %s cycle%s\n", exam->plan.light ? "light" : "full",
+  if (exam->planned && !exam->plan.yielded && (exam->plan.busy || exam->plan.light)) {
+    printf("  %s cycle%s%s\n", exam->plan.light ? "light" : "full",
+           plan_is_smallest(&exam->plan) ? " of the smallest size" : "",
            exam->plan.busy ? " beside a job" : "");
   }
   for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {

@@ -32,6 +32,8 @@ libcore_a_SOURCES = \
 	plugin/core/cycle/supervisor.h \
 	plugin/core/health/card.c \
 	plugin/core/health/card.h \
+	plugin/core/health/courtesy.c \
+	plugin/core/health/courtesy.h \
 	plugin/core/health/evidence.c \
 	plugin/core/health/evidence.h \
 	plugin/core/health/exam.c \

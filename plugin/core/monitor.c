@@ -219,14 +219,16 @@ void monitor_cycle(struct monitor *monitor) {
   }
   note_store(monitor);
   if (is_paused(monitor)) {
-    cycle_skip(host, "paused", &listener);
+    cycle_skip_paused(host, &listener);
   } else {
     host_survey(host, true);
     log_new_xids(monitor);
     note_inventory(&monitor->facts, host);
     take_stock(monitor);
-    cycle_examine(host, &(struct cycle_options){TASK_EXAM, .drill_hold = monitor->drill_hold},
-                  &listener);
+    cycle_examine(
+        host,
+        &(struct cycle_options){TASK_EXAM, .scheduled = true, .drill_hold = monitor->drill_hold},
+        &listener);
     if (host->inventory.status != INVENTORY_NOT_TAKEN && !should_stop(monitor)) {
       monitor->facts.verdict = host_judge(host);
       monitor->judged = true;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "probes/sm/dense.h"
+
 #define PROBE_ADDRESS(name, ...) &probe_##name,
 const struct probe *const probes[PROBE_COUNT] = {PROBE_TABLE(PROBE_ADDRESS)};
 
@@ -20,6 +22,11 @@ const struct variant *probes_variant(enum probe_id probe, const char *name) {
     }
   }
   return NULL;
+}
+
+bool probes_can_plan_ahead(const struct run *run) {
+  /* Of the dense variants, only the copies need an address in their plan, for tensor maps. */
+  return run->variant->enqueue == dense_enqueue && run->result.probe != PROBE_sm_copy;
 }
 
 size_t probes_start(struct run *runs, struct device *device, probe_set chosen,

@@ -20,4 +20,7 @@ const struct variant *probes_variant(enum probe_id probe, const char *name);
 size_t probes_start(struct run *runs, struct device *device, probe_set chosen,
                     const char *variant_name, const struct run_options *options);
 
+/* Whether the run is fit for runner_plan_ahead(). */
+bool probes_can_plan_ahead(const struct run *run);
+
 #endif

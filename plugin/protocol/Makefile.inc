@@ -10,6 +10,7 @@ libprotocol_a_SOURCES = \
 	plugin/protocol/hash.h \
 	plugin/protocol/host.h \
 	plugin/protocol/lock_name.h \
+	plugin/protocol/occupancy.h \
 	plugin/protocol/probe_table.h \
 	plugin/protocol/problem.c \
 	plugin/protocol/problem.h \
@@ -18,4 +19,6 @@ libprotocol_a_SOURCES = \
 	plugin/protocol/request.c \
 	plugin/protocol/request.h \
 	plugin/protocol/result.h \
+	plugin/protocol/skip.c \
+	plugin/protocol/skip.h \
 	plugin/protocol/sm_set.h

@@ -225,6 +225,7 @@ const struct field_type field_uint64 = {encode_uint64, decode_uint64, false};
 const struct field_type field_double = {encode_double, decode_double, false};
 const struct field_type field_text = {encode_text, decode_text, false};
 const struct field_type field_choice = {encode_choice, decode_choice, true};
+const struct field_type field_option = {encode_choice, decode_choice, false};
 const struct field_type field_probe = {encode_probe, decode_probe, true};
 const struct field_type field_probes = {encode_probes, decode_probes, false};
 const struct field_type field_sms = {encode_sms, decode_sms, false};

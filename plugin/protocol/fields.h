@@ -41,6 +41,7 @@ extern const struct field_type field_uint64;   /* the top bit travels as the sig
 extern const struct field_type field_double;   /* one that is not finite is left out */
 extern const struct field_type field_text;     /* a char array; reads as one line of UTF-8 */
 extern const struct field_type field_choice;   /* an enumeration, by name */
+extern const struct field_type field_option;   /* a choice that is left out when it is the first */
 extern const struct field_type field_probe;    /* enum probe_id, by name */
 extern const struct field_type field_probes;   /* probe_set, as a list of names */
 extern const struct field_type field_sms;      /* struct sm_set, as a list of ids */
@@ -49,6 +50,7 @@ extern const struct field_type field_list; /* an array of structures, up to the 
 
 /* Tables of the protocol's structures that requests and stored state embed. */
 extern const struct field identity_fields[];
+extern const struct field occupancy_fields[];
 extern const struct field plan_fields[];
 extern const struct field result_fields[];
 

@@ -11,3 +11,9 @@ bool problem_set(struct problem *problem, enum problem_kind kind, const char *fo
   va_end(arguments);
   return false;
 }
+
+bool problem_skip(struct problem *problem, enum skip skip, const char *text) {
+  problem_set(problem, PROBLEM_SKIP, "%s", text);
+  problem->skip = skip;
+  return false;
+}

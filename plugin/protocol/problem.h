@@ -3,6 +3,7 @@
 #define PROTOCOL_PROBLEM_H
 
 #include "protocol/gpu.h"
+#include "protocol/skip.h"
 
 enum { TEXT_SIZE = 256 };
 
@@ -28,10 +29,14 @@ struct problem {
   bool from_cuda;     /* the text names a failed CUDA call */
   char pci[PCI_SIZE]; /* in an inventory, the card that it is about, if known */
   char text[TEXT_SIZE];
+  enum skip skip; /* of a PROBLEM_SKIP; with none, the driver has said that the card is in use */
 };
 
 /* Always returns false, for a failing function to return in turn. */
 __attribute__((format(printf, 3, 4))) bool
 problem_set(struct problem *problem, enum problem_kind kind, const char *format, ...);
+
+/* The same for a PROBLEM_SKIP. */
+bool problem_skip(struct problem *problem, enum skip skip, const char *text);
 
 #endif

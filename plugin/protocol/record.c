@@ -61,10 +61,18 @@ const struct field identity_fields[] = {
     FIELD(struct gpu_identity, index, unsigned), {0},
 };
 
+const struct field occupancy_fields[] = {
+    FIELD(struct occupancy, known, flag),
+    FIELD(struct occupancy, processes, uint64),
+    FIELD(struct occupancy, used_bytes, uint64),
+    {0},
+};
+
 const struct field plan_fields[] = {
     FIELD(struct plan, busy, flag),
     FIELD(struct plan, light, flag),
     FIELD(struct plan, buffer, uint64),
+    FIELD(struct plan, yielded, flag),
     {0},
 };
 
@@ -126,6 +134,7 @@ static const struct field problem_fields[] = {
     FIELD(struct problem, from_cuda, flag),
     FIELD(struct problem, pci, text),
     FIELD(struct problem, text, text),
+    FIELD_WITH(struct problem, skip, option, skip_names, SKIP_COUNT),
     {0},
 };
 
@@ -164,6 +173,7 @@ static const struct field payloads[RECORD_KIND_COUNT] = {
     [RECORD_BUS_DEVICE] = FIELD_WITH(struct record, bus_device, object, bus_device_fields, 0),
     [RECORD_GPU] = FIELD_WITH(struct record, gpu, object, identity_fields, 0),
     [RECORD_PROPERTIES] = FIELD(struct record, properties, properties),
+    [RECORD_OCCUPANCY] = FIELD_WITH(struct record, occupancy, object, occupancy_fields, 0),
     [RECORD_PLAN] = FIELD_WITH(struct record, plan, object, plan_fields, 0),
     [RECORD_START] = FIELD(struct record, start, probe),
     [RECORD_RESULT] = FIELD_WITH(struct record, result, object, result_fields, 0),

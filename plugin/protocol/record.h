@@ -2,8 +2,8 @@
  * hang or a crash is charged to the right probe and earlier results survive.
  *
  *   inventory:  VERSION XID* KERNEL_LOG BUS_DEVICE* DRIVER? (GPU | PROBLEM)* END
- *   the rest:   VERSION DRIVER? (PROPERTIES | PLAN | PROBLEM | START | RESULT | RERUN | PROGRESS)*
- * END
+ *   the rest:   VERSION DRIVER?
+ *               (PROPERTIES | OCCUPANCY | PLAN | PROBLEM | START | RESULT | RERUN | PROGRESS)* END
  *
  * The latest START names the probe in hand, until a RESULT without `more` or a RERUN. Probes are
  * queued ahead, so STARTs repeat, and come out of step with results. The results of a probe's
@@ -19,6 +19,7 @@
 
 #include "protocol/gpu.h"
 #include "protocol/host.h"
+#include "protocol/occupancy.h"
 #include "protocol/result.h"
 
 enum { RECORD_LINE_LIMIT = 32768 };
@@ -29,7 +30,16 @@ struct plan {
   bool busy;
   bool light;
   uint64_t buffer; /* after shrinking; with `light` and the seed, it replays the exam */
+  bool yielded;    /* a new process came, and the worker left for it */
 };
+
+/* A light exam with no more data than this has the smallest size. It checks everything, and takes
+ * no rates of the memory or the cache. */
+#define SMALLEST_BUFFER (UINT64_C(4) << 20)
+
+static inline bool plan_is_smallest(const struct plan *plan) {
+  return plan->light && plan->buffer <= SMALLEST_BUFFER;
+}
 
 /* A soak sends one after each round. Its passes over free memory are results of mem_write. */
 struct progress {
@@ -47,6 +57,7 @@ enum record_kind {
   RECORD_BUS_DEVICE,
   RECORD_GPU,        /* a card, or in place of a card in MIG mode each of its instances */
   RECORD_PROPERTIES, /* adds to and replaces those sent before */
+  RECORD_OCCUPANCY,  /* likewise; of a look at the card from outside */
   RECORD_PLAN,
   RECORD_START,
   RECORD_RESULT, /* of one variant; a wrong one is final */
@@ -69,6 +80,7 @@ struct record {
     struct bus_device bus_device;
     struct gpu_identity gpu;
     struct properties properties;
+    struct occupancy occupancy;
     struct plan plan;
     enum probe_id start;
     struct result result;

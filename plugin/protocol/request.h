@@ -11,6 +11,7 @@
 #include <stdint.h>
 
 #include "protocol/gpu.h"
+#include "protocol/occupancy.h"
 #include "protocol/result.h"
 
 /* Rises when a request or a record changes its meaning. A worker answers only a request of its own
@@ -41,7 +42,14 @@ struct request {
   uint64_t seed;              /* under 2^63 */
   uint64_t buffer;   /* bytes of device memory for data, at most; a sweep and a soak ignore it */
   uint64_t headroom; /* bytes to leave free beside a job */
+  bool may_squeeze;  /* where `headroom` leaves no room, an exam of the smallest size needs less */
   enum when_busy when_busy;
+  bool yields;   /* leave as soon as a new process comes */
+  bool frugal;   /* a light exam beside a job takes the smallest size, even where more would fit */
+  double settle; /* seconds; a card with a younger job is left alone */
+  bool overdue;  /* such a card gets the smallest exam instead */
+  struct occupancy occupancy; /* of the last cycle, for jobs whose age cannot be seen */
+  bool occupancy_settled;     /* it has been so for `settle` */
   bool light;      /* use the light sizes even on an idle card, to replay a light cycle */
   double patience; /* seconds to wait for another worker to leave this GPU, before skipping it */
   double duration; /* seconds of soak */

@@ -23,6 +23,8 @@ libworker_a_SOURCES = \
 	plugin/worker/driver/nvml_card.c \
 	plugin/worker/driver/nvml_card.h \
 	plugin/worker/driver/nvml_codes.c \
+	plugin/worker/driver/process_age.c \
+	plugin/worker/driver/process_age.h \
 	plugin/worker/driver/sensors.c \
 	plugin/worker/driver/sensors.h \
 	plugin/worker/driver/sysfs.c \
@@ -36,6 +38,8 @@ libworker_a_SOURCES = \
 	plugin/worker/runner/buffers.c \
 	plugin/worker/runner/buffers.h \
 	plugin/worker/runner/counts.h \
+	plugin/worker/runner/jobs.c \
+	plugin/worker/runner/jobs.h \
 	plugin/worker/runner/launch.c \
 	plugin/worker/runner/lifeline.c \
 	plugin/worker/runner/lifeline.h \
@@ -46,6 +50,8 @@ libworker_a_SOURCES = \
 	plugin/worker/runner/runner.c \
 	plugin/worker/runner/runner.h \
 	plugin/worker/runner/variant.h \
+	plugin/worker/runner/watcher.c \
+	plugin/worker/runner/watcher.h \
 	plugin/worker/soak.c \
 	plugin/worker/tasks.c \
 	plugin/worker/tasks.h

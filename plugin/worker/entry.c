@@ -1,11 +1,13 @@
 #include "worker/entry.h"
 
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "protocol/problem.h"
 #include "worker/driver/numa.h"
+#include "worker/driver/process_age.h"
 #include "worker/driver/sensors.h"
 #include "worker/runner/lock.h"
 
@@ -47,38 +49,90 @@ static bool find_device(struct worker *worker) {
   return true;
 }
 
-static void work_inside(struct worker *worker, worker_task *task) {
+bool worker_occupy(struct worker *worker) {
+  if (worker->device.context) {
+    return true;
+  }
+  if (lifeline_must_leave(worker->lifeline)) {
+    return false;
+  }
+  watcher_expect_self(&worker->watcher);
+  return device_enter(&worker->device, &worker->problem);
+}
+
+static void adopt_plan(struct worker *worker) {
   const struct request *request = worker->request;
-  struct plan *plan = &worker->plan;
-  const uint64_t bytes = device_working_bytes(&worker->device, plan->buffer);
+  const struct plan *plan = &worker->plan;
+  struct device *device = &worker->device;
+  const uint64_t bytes = device_working_bytes(device, plan->buffer);
   worker->options = (struct run_options){.seed = request->seed,
                                          .buffer = plan->buffer,
                                          .bytes = bytes,
                                          .light = plan->light,
+                                         .smallest = plan_is_smallest(plan),
                                          .sized = request->elements > 0,
                                          .elements = request->elements};
-  SEND(RECORD_PLAN, .plan = *plan);
-
   const bool usual = request->task == TASK_EXAM && !request->variant[0] && !request->elements;
-  const uint64_t arena = (usual ? bytes : plan->buffer) + SPARE_BYTES;
-  if (device_enter(&worker->device, arena, plan->busy ? request->headroom : 0, &worker->problem) &&
-      task(worker)) {
+  device->arena_bytes = usual && plan_is_smallest(plan)
+                            ? SMALLEST_ARENA
+                            : (usual ? bytes : plan->buffer) + SPARE_BYTES;
+  device->headroom = headroom_for(request, plan);
+  SEND(RECORD_PLAN, .plan = *plan);
+}
+
+static void work_inside(struct worker *worker, worker_task *task) {
+  struct plan *plan = &worker->plan;
+  adopt_plan(worker);
+  const bool finished = task(worker);
+  plan->yielded = lifeline_is_yielding(worker->lifeline);
+  if (finished && !plan->yielded) {
     sensors_read_state(&worker->card, &worker->properties);
     SEND(RECORD_PROPERTIES, .properties = worker->properties);
-    if (!plan->busy && card_has_company(&worker->card)) {
-      plan->busy = true;
-      SEND(RECORD_PLAN, .plan = *plan);
-    }
+  }
+  /* Counted, not compared by pid: NVML's pids may be those of another namespace. */
+  if (plan->yielded || (finished && !plan->busy && card_processes(&worker->card).count > 1)) {
+    plan->busy = true;
+    SEND(RECORD_PLAN, .plan = *plan);
+  }
+  if (plan->yielded && !finished && !worker->problem.text[0]) {
+    problem_skip(&worker->problem, SKIP_YIELDED, "gave way to a job that was starting");
   }
   worker_send_problem(worker); /* before leaving, which can hang on a faulty card */
   device_leave(&worker->device);
+}
+
+static void read_ages(struct load *load) {
+  for (unsigned i = 0; i < at_most(load->processes.count, PROCESSES_MAX); i++) {
+    const double age = process_age(load->processes.pids[i]);
+    if (age >= 0) {
+      load->youngest = load->aged++ ? fmin(load->youngest, age) : age;
+    }
+  }
+}
+
+/* True if the card, as it is now, admits the worker. */
+static bool look(struct worker *worker, struct load *load) {
+  if (!card_read_load(&worker->card, load, &worker->problem)) {
+    return false;
+  }
+  if (worker->request->settle > 0) {
+    read_ages(load);
+  }
+  SEND(RECORD_OCCUPANCY, .occupancy = jobs_occupancy(load));
+  return admit(worker->request, load, &worker->plan, &worker->problem);
+}
+
+static bool watch_for_jobs(struct worker *worker, const struct load *admitted) {
+  return !worker->request->yields ||
+         watcher_start(&worker->watcher, &worker->card, &admitted->processes, worker->lifeline) ||
+         problem_set(&worker->problem, PROBLEM_ERROR, "the worker cannot start a thread");
 }
 
 static void enter_if_allowed(struct worker *worker, worker_task *task) {
   const struct request *request = worker->request;
   const int lock = lock_take(request->gpu.uuid, request->patience, worker->lifeline);
   if (lock < 0 && errno == EADDRINUSE) {
-    problem_set(&worker->problem, PROBLEM_SKIP, "another gpu-selftest worker is on the card");
+    problem_skip(&worker->problem, SKIP_LOCKED, "another gpu-selftest worker is on the card");
     return;
   }
   if (lock < 0) {
@@ -88,19 +142,17 @@ static void enter_if_allowed(struct worker *worker, worker_task *task) {
   numa_prefer_node_of(request->gpu.pci);
   /* The slow start of CUDA comes between two looks, so that the second is fresh when the context
    * is made, and the first keeps CUDA off a card that is not ours to enter. */
-  struct load load;
-  if (card_read_load(&worker->card, &load, &worker->problem) &&
-      admit(request, &load, &worker->plan, &worker->problem) && find_device(worker) &&
-      card_read_load(&worker->card, &load, &worker->problem) &&
-      admit(request, &load, &worker->plan, &worker->problem) &&
-      !lifeline_is_cut(worker->lifeline)) {
+  struct load first;
+  struct load second;
+  if (look(worker, &first) && find_device(worker) && look(worker, &second) &&
+      !lifeline_is_cut(worker->lifeline) && watch_for_jobs(worker, &first)) {
     work_inside(worker, task);
   }
+  watcher_stop(&worker->watcher);
   close(lock);
 }
 
-void worker_enter(const struct request *request, const struct lifeline *lifeline,
-                  worker_task *task) {
+void worker_enter(const struct request *request, struct lifeline *lifeline, worker_task *task) {
   struct worker worker = {.request = request, .lifeline = lifeline};
   if (card_open(&worker.card, &request->gpu, send_driver_start, &worker.problem)) {
     sensors_read_fixed(&worker.card, &worker.properties);

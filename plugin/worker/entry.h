@@ -6,10 +6,12 @@
 #include "worker/driver/nvml_card.h"
 #include "worker/runner/admission.h"
 #include "worker/runner/run.h"
+#include "worker/runner/watcher.h"
 
 struct worker {
   const struct request *request;
-  const struct lifeline *lifeline;
+  struct lifeline *lifeline;
+  struct watcher watcher;
   struct nvml_card card;
   struct device device;
   struct plan plan;
@@ -18,14 +20,18 @@ struct worker {
   struct problem problem;
 };
 
-/* What is done inside the card; false if it met a problem, or was asked to stop. */
+/* What is done once the card has admitted the worker; false if it met a problem, or had to leave.
+ */
 typedef bool worker_task(struct worker *worker);
+
+/* Makes the context and takes the memory, unless that is done. A task calls it as late as it can.
+ */
+bool worker_occupy(struct worker *worker);
 
 /* Sends the problem, if there is one, and forgets it. */
 void worker_send_problem(struct worker *worker);
 
 /* Sends every record but the last. With no task it only describes the GPU, and makes no context. */
-void worker_enter(const struct request *request, const struct lifeline *lifeline,
-                  worker_task *task);
+void worker_enter(const struct request *request, struct lifeline *lifeline, worker_task *task);
 
 #endif

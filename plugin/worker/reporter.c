@@ -87,9 +87,10 @@ bool reporter_run(struct worker *worker, struct run *runs, size_t count, size_t 
   struct reporter reporter = {worker, count ? runs->options.injection : NULL, PROBE_COUNT, -1, 0};
   struct runner runner = {window, worker->lifeline,
                           .listener = {&reporter, on_start, on_enqueue, on_result, on_rerun}};
-  const bool finished = runner_run(&runner, runs, count);
+  const bool inside = worker_occupy(worker);
+  const bool finished = inside && runner_run(&runner, runs, count);
   leave_link(&reporter);
-  if (!finished) {
+  if (inside && !finished) {
     /* Before any further call, which can hang on a faulty card. */
     worker->problem = runner.problem;
     worker_send_problem(worker);

@@ -68,7 +68,7 @@ bool task_soak(struct worker *worker) {
   struct progress progress = {.memory_bytes = worker->plan.buffer};
   uint64_t seed = worker->options.seed;
   const struct heater *heater = NULL;
-  if (!choose_heater(worker, &heater)) {
+  if (!worker_occupy(worker) || !choose_heater(worker, &heater)) {
     return false;
   }
   do {

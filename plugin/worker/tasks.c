@@ -9,6 +9,15 @@
 
 enum { SWEEP_LAPS = 11 };
 
+/* Beside a job, it matters how long the memory is held. */
+static void plan_ahead(const struct worker *worker, struct run *runs, size_t count) {
+  for (size_t i = 0; worker->plan.light && !worker->device.context && i < count; i++) {
+    if (probes_can_plan_ahead(&runs[i]) && !lifeline_must_leave(worker->lifeline)) {
+      runner_plan_ahead(&runs[i]);
+    }
+  }
+}
+
 /* Runs the variants that probes_start() chooses. */
 static bool run_chosen(struct worker *worker, probe_set chosen, const char *variant,
                        const struct run_options *options) {
@@ -21,6 +30,7 @@ static bool run_chosen(struct worker *worker, probe_set chosen, const char *vari
     problem_set(&worker->problem, PROBLEM_ERROR, "the chosen probes have no variant \"%s\"",
                 variant);
   } else {
+    plan_ahead(worker, runs, count);
     finished = reporter_run(worker, runs, count, options->light ? LIGHT_WINDOW : 1);
   }
   free(runs);

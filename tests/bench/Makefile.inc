@@ -2,6 +2,7 @@
 EXTRA_PROGRAMS += bench/flips bench/gpu-time bench/models
 EXTRA_DIST += tests/bench/cycles.py tests/bench/job.cu tests/bench/peers.cu tests/bench/peers.h \
 	tests/bench/heat.py tests/bench/quiet.py
+EXTRA_DIST += tests/bench/beside.py tests/bench/filling_job.py tests/bench/starting_job.py
 bench_programs = bench/flips bench/gpu-time bench/models bench/job bench/race
 CLEANFILES += $(bench_programs) bench/peers.o
 
@@ -38,6 +39,7 @@ bench: bench-programs
 	python3 $(srcdir)/tests/bench/cycles.py .
 	python3 -B $(srcdir)/tests/bench/heat.py .
 	GPU_SELFTEST_BUILD=. python3 -B $(srcdir)/tests/bench/quiet.py
+	GPU_SELFTEST_BUILD=. python3 -B $(srcdir)/tests/bench/beside.py
 	bench/flips flip light 1000 1
 	bench/flips clean full 1000 1
 	bench/models 10 1

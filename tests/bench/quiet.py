@@ -18,7 +18,7 @@ SPELLS = 4
 def main() -> None:
     cycles = int(sys.argv[1]) if len(sys.argv) > 1 else 200
     with tempfile.TemporaryDirectory() as directory:
-        machine = RealMachine(directory, interval="100ms")
+        machine = RealMachine(directory, interval="100ms", settle="0s")
         uuid = machine.uuid() or sys.exit("this benchmark needs a GPU")
         with Collectd(machine) as collectd:
             for spell in range(SPELLS):

@@ -38,7 +38,8 @@ bool rig_open(struct rig *rig, uint64_t arena_bytes) {
   rig->device.peak = properties.value[PROPERTY_PEAK];
   const uint64_t most = (uint64_t)(0.8 * properties.value[PROPERTY_MEMORY_FREE]) & -MEBIBYTE;
   struct device *device = &rig->device;
-  return device_enter(device, at_most(arena_bytes, most), 0, &rig->problem) &&
+  device->arena_bytes = at_most(arena_bytes, most);
+  return device_enter(device, &rig->problem) &&
          CUDA_CALL(&device->cuda, &rig->problem, cuModuleLoadData, &device->modules[IMAGE_drill],
                    tapped_kernels);
 }

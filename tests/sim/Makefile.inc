@@ -27,6 +27,7 @@ sim_libnvidia_ml_so_1_SOURCES = tests/sim/nvml.cpp tests/sim/spec.cpp tests/sim/
 sim_libnvidia_ml_so_1_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
 sim_libnvidia_ml_so_1_CXXFLAGS = $(AM_CXXFLAGS) -fvisibility=hidden
 sim_libnvidia_ml_so_1_LDFLAGS = -shared -Wl,-soname,libnvidia-ml.so.1
+sim_libnvidia_ml_so_1_LDADD = -ldl
 
 sim_libhost_so_SOURCES = tests/sim/host.cpp
 sim_libhost_so_CXXFLAGS = $(AM_CXXFLAGS) -fno-exceptions

@@ -1,5 +1,6 @@
 // The simulated libcuda.so.1. Device memory is host memory, calls complete at once, and events read
 // a clock that advances by the work done, so that speeds are the same on any machine.
+#include <atomic>
 #include <csignal>
 #include <cstring>
 #include <cuda.h>
@@ -19,6 +20,7 @@ constexpr double LANE_RATE = 0.85 * 250e6;
 
 struct Driver {
   const sim::Card *card = nullptr;
+  std::atomic<bool> has_context = false;
   double seconds = 0;
   unsigned launches = 0;
   CUresult stream = CUDA_SUCCESS; // otherwise the stream has stopped for good
@@ -141,6 +143,12 @@ ACCEPT(cuTensorMapEncodeIm2col, CUtensorMap *, CUtensorMapDataType, cuuint32_t, 
        const cuuint32_t *, CUtensorMapInterleave, CUtensorMapSwizzle, CUtensorMapL2promotion,
        CUtensorMapFloatOOBfill)
 
+// For the simulated NVML, which lists this process while it has a context.
+bool sim_has_context();
+bool sim_has_context() {
+  return driver().has_context;
+}
+
 CUresult cuGetErrorName(CUresult error, const char **name) {
   *name = error == CUDA_ERROR_ECC_UNCORRECTABLE ? "CUDA_ERROR_ECC_UNCORRECTABLE"
           : error == CUDA_ERROR_OUT_OF_MEMORY   ? "CUDA_ERROR_OUT_OF_MEMORY"
@@ -169,6 +177,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice /*device*/) {
   if (card_is("refuses")) {
     return CUDA_ERROR_DEVICE_UNAVAILABLE;
   }
+  driver().has_context = true;
   *context = reinterpret_cast<CUcontext>(&driver());
   return CUDA_SUCCESS;
 }
@@ -208,6 +217,7 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
 
 CUresult cuDevicePrimaryCtxRelease(CUdevice /*device*/) {
   ENTER(CUresult)
+  driver().has_context = false;
   for (const auto &[address, bytes] : driver().mappings) {
     munmap(address, bytes);
   }

@@ -1,6 +1,9 @@
 // The simulated libnvidia-ml.so.1. A device handle points to a sim::Card.
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
+#include <dlfcn.h>
+#include <fstream>
 #include <nvml.h>
 
 #include "spec.h"
@@ -35,15 +38,44 @@ nvmlReturn_t find(std::string (Card::*key)() const, const char *wanted, nvmlDevi
   return NVML_ERROR_NOT_FOUND;
 }
 
-nvmlReturn_t list_one(bool any, unsigned *count, nvmlProcessInfo_t *processes) {
+// As seen from a container: no process here has these pids, which are over the kernel's limit.
+constexpr unsigned FOREIGN_JOB = 5000001;
+constexpr unsigned FOREIGN_SELF = 5000000;
+
+bool has_context() {
+  void *cuda = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+  const auto ask = reinterpret_cast<bool (*)()>(cuda ? dlsym(cuda, "sim_has_context") : nullptr);
+  const bool answer = ask && ask();
+  if (cuda) {
+    dlclose(cuda);
+  }
+  return answer;
+}
+
+std::vector<unsigned> compute_processes(const Card &card) {
+  std::vector<unsigned> pids(card.is("busy") || card.is("full") || card.is("tight"), FOREIGN_JOB);
+  if (const char *path = getenv("GPU_SIM_JOBS")) {
+    std::ifstream file(path);
+    for (unsigned pid = 0; file >> pid;) {
+      pids.push_back(pid);
+    }
+  }
+  if (!card.is("hidden") && has_context()) {
+    pids.push_back(FOREIGN_SELF);
+  }
+  return pids;
+}
+
+nvmlReturn_t list(const std::vector<unsigned> &pids, unsigned *count,
+                  nvmlProcessInfo_t *processes) {
   const unsigned room = *count;
-  *count = any;
-  if (any && room == 0) {
+  *count = pids.size();
+  if (pids.size() > room) {
     return NVML_ERROR_INSUFFICIENT_SIZE;
   }
-  if (any) {
-    processes[0] = {};
-    processes[0].pid = 4242;
+  for (const unsigned pid : pids) {
+    *processes = {};
+    processes++->pid = pid;
   }
   return NVML_SUCCESS;
 }
@@ -193,13 +225,13 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t *me
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses(nvmlDevice_t device, unsigned *count,
                                                   nvmlProcessInfo_t *processes) {
   ENTER_CARD
-  return list_one(card.is("busy") || card.is("full"), count, processes);
+  return list(compute_processes(card), count, processes);
 }
 
 nvmlReturn_t nvmlDeviceGetMPSComputeRunningProcesses(nvmlDevice_t device, unsigned *count,
                                                      nvmlProcessInfo_t *processes) {
   ENTER_CARD
-  return list_one(card.is("mps"), count, processes);
+  return list(std::vector<unsigned>(card.is("mps"), FOREIGN_JOB), count, processes);
 }
 
 nvmlReturn_t nvmlDeviceGetCudaComputeCapability(nvmlDevice_t device, int *major, int *minor) {

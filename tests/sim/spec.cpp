@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <map>
+#include <mutex>
 #include <set>
 #include <sstream>
 #include <unistd.h>
@@ -26,7 +27,7 @@ Host read_host() {
       "hidden",     "refuses",      "reset",       "drain",        "resetrequired", "unknown",
       "moved",      "nofabric",     "remapfailed", "remappending", "retiring",      "sram",
       "eccerrors",  "inforom",      "slowdown",    "hot",          "gen1",          "gen4",
-      "locked",     "confidential", "unified",     "coherent",     "unsplit"};
+      "locked",     "confidential", "unified",     "coherent",     "unsplit",       "tight"};
   std::string spec = variable("GPU_SIM");
   if (!variable("GPU_SIM_FILE").empty()) {
     std::ifstream(variable("GPU_SIM_FILE")) >> spec;
@@ -78,7 +79,7 @@ std::string Card::pci() const {
 
 // Small enough for a soak to cover, except where a job needs its headroom.
 uint64_t Card::total_bytes() const {
-  if (is("busy") || is("hidden") || is("full") || is("coherent")) {
+  if (is("busy") || is("hidden") || is("full") || is("tight") || is("coherent")) {
     return 16384 * MEBIBYTE;
   }
   return 688 * MEBIBYTE * (is("mig") && !instance ? MIG_INSTANCES : 1);
@@ -87,6 +88,9 @@ uint64_t Card::total_bytes() const {
 uint64_t Card::free_bytes() const {
   if (is("coherent")) {
     return total_bytes() - 600 * MEBIBYTE;
+  }
+  if (is("tight")) {
+    return 1024 * MEBIBYTE;
   }
   if (is("full")) {
     return 3 * MEBIBYTE;
@@ -98,13 +102,16 @@ int enter(const char *function) {
   static const std::string trace = variable("GPU_SIM_TRACE");
   static const std::string failure = variable("GPU_SIM_FAIL");
   static std::map<std::string, unsigned> calls;
+  static std::mutex mutex;
   if (!trace.empty()) {
     std::ofstream(trace, std::ios::app) << function << '\n';
   }
   if (failure.empty()) {
     return 0;
   }
+  mutex.lock();
   const std::string prefix = std::string(function) + ':' + std::to_string(++calls[function]) + ':';
+  mutex.unlock();
   const std::string code = failure.rfind(prefix, 0) == 0 ? failure.substr(prefix.size()) : "0";
   if (code == "hang") {
     hang();

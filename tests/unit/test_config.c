@@ -34,7 +34,8 @@ TEST(an_empty_file_gives_the_documented_defaults) {
   assert_true(settings.interval == 300 && settings.splay == 0 && settings.timeout == 30);
   assert_true(settings.stale_after == 3600 && settings.when_busy == WHEN_BUSY_LIGHT);
   assert_true(settings.probes == ALL_PROBES && settings.buffer == 0x1p30);
-  assert_true(settings.headroom == 0x1p32 && settings.below_baseline == 90);
+  assert_true(settings.headroom == QUANTITY_AUTO && settings.settle == 300 &&
+              settings.below_baseline == 90);
   assert_true(settings.below_peak == 60 && settings.slow_cycles == 3);
   assert_true(settings.metrics == METRICS_FULL && settings.enabled && !settings.user[0]);
 }

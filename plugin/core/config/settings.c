@@ -24,13 +24,15 @@ const struct key settings_keys[KEY_COUNT] = {
      .range = {QUANTITY_DURATION, 0.1, 3600}},
     {"", "stale_after", KEY_QUANTITY, SCOPE_BOTH, "1h", AT(stale_after),
      .range = {QUANTITY_DURATION, 1, 3650 * DAY}},
+    {"", "settle", KEY_QUANTITY, SCOPE_BOTH, "5m", AT(settle),
+     .range = {QUANTITY_DURATION, 0, 7 * DAY}},
     {"", "when_busy", KEY_CHOICE, SCOPE_BOTH, "light", AT(when_busy), .choices = when_busy_names,
      .choice_count = WHEN_BUSY_FULL + 1},
     {"", "probes", KEY_PROBES, SCOPE_BOTH, "all", AT(probes)},
     {"", "buffer", KEY_QUANTITY, SCOPE_BOTH, "1GiB", AT(buffer),
      .range = {QUANTITY_SIZE, 0x1p20, 0x1p40}},
-    {"", "headroom", KEY_QUANTITY, SCOPE_BOTH, "4GiB", AT(headroom),
-     .range = {QUANTITY_SIZE, 0, 0x1p40}},
+    {"", "headroom", KEY_QUANTITY, SCOPE_BOTH, "auto", AT(headroom),
+     .range = {QUANTITY_SIZE, 0, 0x1p40}, .takes_auto = true},
     {"", "slow", KEY_SECTION, SCOPE_BOTH, .preset = NULL},
     {"slow", "below_baseline", KEY_QUANTITY, SCOPE_BOTH, "90%", AT(below_baseline),
      .range = {QUANTITY_PERCENT, 0, 100}},
@@ -141,6 +143,10 @@ bool key_parse(const struct key *key, const char *text, struct settings *setting
   void *value = (char *)settings + key->offset;
   switch (key->type) {
   case KEY_QUANTITY:
+    if (key->takes_auto && strcasecmp(text, "auto") == 0) {
+      *(double *)value = QUANTITY_AUTO;
+      return true;
+    }
     return quantity_parse(key->range, text, value, error, size);
   case KEY_CHOICE:
     return parse_choice(key, text, value, error, size);

@@ -10,6 +10,8 @@
 
 enum { STATE_DIR_SIZE = 512, OVERRIDES_MAX = 1024 };
 
+#define QUANTITY_AUTO (-1.0)
+
 enum metrics_mode { METRICS_FULL, METRICS_SUMMARY };
 
 /* Seconds, bytes and percent. */
@@ -18,10 +20,11 @@ struct settings {
   double splay;
   double timeout;
   double stale_after;
+  double settle;
   enum when_busy when_busy;
   probe_set probes;
   double buffer;
-  double headroom;
+  double headroom; /* or QUANTITY_AUTO */
   double below_baseline;
   double below_peak;
   double slow_cycles;
@@ -59,9 +62,10 @@ struct key {
   struct range range;
   const char *const *choices;
   unsigned choice_count;
+  bool takes_auto; /* a quantity that may also be the word "auto" */
 };
 
-enum { KEY_COUNT = 20 };
+enum { KEY_COUNT = 21 };
 extern const struct key settings_keys[KEY_COUNT];
 
 /* NULL if there is no such key. */

@@ -31,7 +31,9 @@ static void print_probes(FILE *stream, probe_set probes) {
 
 static void print_value(FILE *stream, const struct key *key, const struct settings *settings) {
   const void *value = (const char *)settings + key->offset;
-  if (key->type == KEY_QUANTITY) {
+  if (key->takes_auto && *(const double *)value == QUANTITY_AUTO) {
+    fputs("auto", stream);
+  } else if (key->type == KEY_QUANTITY) {
     fputs(quantity_spell(key->range.quantity, *(const double *)value).text, stream);
   } else if (key->type == KEY_CHOICE) {
     fputs(key->choices[*(const unsigned *)value], stream);

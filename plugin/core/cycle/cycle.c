@@ -8,6 +8,9 @@
 
 #include "protocol/clock.h"
 
+/* What `headroom: auto` leaves free, except at the smallest size. */
+#define AUTO_HEADROOM (UINT64_C(4) << 30)
+
 /* One card's part in a cycle. */
 struct cycle_card {
   size_t place;
@@ -145,6 +148,7 @@ static void on_end(void *context, struct worker_call *worker) {
   } else if (problem->kind == PROBLEM_ABSENT && each->card->listed) {
     /* It went a moment ago, and only the next survey can tell where to. */
     problem->kind = PROBLEM_SKIP;
+    problem->skip = SKIP_ABSENT;
   }
   exam_conclude(&each->exam, &worker->request, &worker->end);
   each->quiet |= each->exam.fault == FAULT_LOST;
@@ -157,11 +161,10 @@ static probe_set probes_for(const struct cycle_options *options, const struct ca
   return options->probes ? options->probes : card->settings.probes;
 }
 
-static void forgo(const struct cycle *cycle, size_t place, enum attempt attempt,
-                  const char *reason) {
+static void forgo(const struct cycle *cycle, size_t place, enum skip skip, const char *reason) {
   struct exam exam = {0};
   exam.card_answers = cycle->host->roster.cards[place]->away[0];
-  exam_forgo(&exam, probes_for(cycle->options, cycle->host->roster.cards[place]), attempt, reason);
+  exam_forgo(&exam, probes_for(cycle->options, cycle->host->roster.cards[place]), skip, reason);
   judge(cycle, place, &exam);
 }
 
@@ -179,6 +182,9 @@ static struct worker_call worker_for(const struct cycle_options *options, struct
   const struct settings *settings = &card->settings;
   /* A sweep or a soak means nothing beside a job. */
   enum when_busy when_busy = options->task == TASK_EXAM ? settings->when_busy : WHEN_BUSY_SKIP;
+  bool automatic = settings->headroom == QUANTITY_AUTO;
+  /* A replay must not pass on other data than it asks for. */
+  bool exact = options->buffer > SMALLEST_BUFFER || options->elements;
   struct worker_call worker = {
       .request =
           {
@@ -188,7 +194,9 @@ static struct worker_call worker_for(const struct cycle_options *options, struct
               .elements = options->elements,
               .seed = options->seeded ? options->seed : fresh_seed(),
               .buffer = options->buffer ? options->buffer : (uint64_t)settings->buffer,
-              .headroom = (uint64_t)settings->headroom,
+              .headroom = automatic ? AUTO_HEADROOM : (uint64_t)settings->headroom,
+              .may_squeeze = automatic && !exact,
+              .yields = !options->force && options->task != TASK_SOAK,
               .when_busy = options->force ? WHEN_BUSY_FULL : when_busy,
               .light = options->light,
               .patience = fmin(settings->timeout / 3, 10),
@@ -199,6 +207,11 @@ static struct worker_call worker_for(const struct cycle_options *options, struct
       .timeout = settings->timeout,
       .subject = each,
   };
+  if (options->scheduled) {
+    const struct history *history = &card->history;
+    courtesy_ask(&history->courtesy, settings, fmax(history->last_pass, history->watched_since),
+                 clock_now().wall, &worker.request);
+  }
   TEXT_SET(worker.request.user, "%s", settings->user);
   TEXT_SET(worker.request.variant, "%s", options->variant ? options->variant : "");
   return worker;
@@ -223,15 +236,15 @@ static bool needs_worker(const struct cycle *cycle, struct cycle_card *each) {
   }
   card->settings.enabled |= cycle->options->selector_count > 0;
   if (card->history.retired) {
-    forgo(cycle, each->place, ATTEMPT_SKIPPED, "no longer present");
+    forgo(cycle, each->place, SKIP_ABSENT, "no longer present");
   } else if (!card->settings.enabled && cycle->options->task != TASK_DESCRIBE) {
-    forgo(cycle, each->place, ATTEMPT_SKIPPED, "disabled in the configuration");
+    forgo(cycle, each->place, SKIP_DISABLED, "disabled in the configuration");
   } else if (card->away[0]) {
-    forgo(cycle, each->place, ATTEMPT_SKIPPED, card->away);
+    forgo(cycle, each->place, SKIP_ABSENT, card->away);
   } else if (asleep) {
-    forgo(cycle, each->place, ATTEMPT_SKIPPED, "runtime-suspended, and a test would wake it");
+    forgo(cycle, each->place, SKIP_SUSPENDED, "runtime-suspended, and a test would wake it");
   } else if (host->inventory.status == INVENTORY_NO_DRIVER) {
-    forgo(cycle, each->place, ATTEMPT_ERROR, host->inventory.reason);
+    forgo(cycle, each->place, SKIP_ERROR, host->inventory.reason);
   } else {
     return true;
   }
@@ -254,7 +267,7 @@ void cycle_examine(struct host *host, const struct cycle_options *options,
   size_t worker_count = 0;
   for (size_t place = 0; place < count; place++) {
     if (!cards || !workers) {
-      forgo(&cycle, place, ATTEMPT_ERROR, "out of memory");
+      forgo(&cycle, place, SKIP_ERROR, "out of memory");
       continue;
     }
     cards[place].place = place;
@@ -277,9 +290,9 @@ void cycle_examine(struct host *host, const struct cycle_options *options,
   }
 }
 
-void cycle_skip(struct host *host, const char *reason, const struct cycle_listener *listener) {
+void cycle_skip_paused(struct host *host, const struct cycle_listener *listener) {
   struct cycle cycle = {host, &(struct cycle_options){.task = TASK_EXAM}, listener, NULL};
   for (size_t place = 0; place < host->roster.count; place++) {
-    forgo(&cycle, place, ATTEMPT_SKIPPED, reason);
+    forgo(&cycle, place, SKIP_PAUSED, "paused");
   }
 }

@@ -18,7 +18,8 @@ struct cycle_options {
   uint64_t seed;
   uint64_t buffer;
   bool light;
-  bool force;        /* whatever `when_busy` says, run in full */
+  bool scheduled;    /* the plugin's cycle, which waits for jobs to settle; not an operator's */
+  bool force;        /* whatever `when_busy` says, run in full, and yield to no job */
   double duration;   /* of a soak */
   double drill_hold; /* seconds; 0 leaves requested drills to the plugin */
 };
@@ -41,7 +42,7 @@ struct cycle_listener {
 void cycle_examine(struct host *host, const struct cycle_options *options,
                    const struct cycle_listener *listener);
 
-/* In place of cycle_examine: records that every card was skipped. */
-void cycle_skip(struct host *host, const char *reason, const struct cycle_listener *listener);
+/* In place of cycle_examine: records that every card was skipped for a pause. */
+void cycle_skip_paused(struct host *host, const struct cycle_listener *listener);
 
 #endif

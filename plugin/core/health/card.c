@@ -20,7 +20,7 @@ struct figures figures_of(const struct exam *exam) {
   figures.properties = exam->properties;
   for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
     const struct result *result = &exam->results[probe];
-    if (exam->completed[probe] && result->outcome == OUTCOME_PASS) {
+    if (exam->completed[probe] && result->outcome == OUTCOME_PASS && !exam->plan.yielded) {
       figures.probes[probe] =
           (struct probe_figures){result->seconds, result->bytes_per_second,
                                  result->operations_per_second, result->peak_bytes_per_second};

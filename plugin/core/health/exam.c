@@ -137,6 +137,9 @@ void exam_take(struct exam *exam, const struct record *record) {
       }
     }
     break;
+  case RECORD_OCCUPANCY:
+    exam->occupancy = record->occupancy;
+    break;
   case RECORD_PLAN:
     exam->planned = true;
     exam->plan = record->plan;
@@ -276,6 +279,23 @@ static enum attempt find_attempt(struct exam *exam, const struct request *reques
   return weigh_results(exam, probes_owed(request));
 }
 
+static enum skip find_skip(const struct exam *exam) {
+  if (exam->attempt != ATTEMPT_SKIPPED) {
+    return exam->attempt == ATTEMPT_ERROR ? SKIP_ERROR : SKIP_NONE;
+  }
+  if (exam->has_problem) {
+    enum skip usual = exam->problem.kind == PROBLEM_ABSENT ? SKIP_ABSENT : SKIP_BUSY;
+    return exam->problem.skip ? exam->problem.skip : usual;
+  }
+  /* No probe ran. A worker skips a single one only if its size does not fit. */
+  for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
+    if (exam->results[probe].outcome == OUTCOME_SKIPPED) {
+      return SKIP_NO_MEMORY;
+    }
+  }
+  return SKIP_UNSUPPORTED;
+}
+
 static void fill_in(struct exam *exam, probe_set probes, enum outcome outcome, const char *text) {
   for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
     if (probes & ~exam->reported & PROBE_BIT(probe)) {
@@ -306,10 +326,12 @@ void exam_conclude(struct exam *exam, const struct request *request, const struc
   for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
     exam->attempt = exam->wrong[probe] ? ATTEMPT_FAILED : exam->attempt;
   }
+  exam->skip = find_skip(exam);
 }
 
-void exam_forgo(struct exam *exam, probe_set probes, enum attempt attempt, const char *reason) {
-  exam->attempt = because(exam, attempt, reason);
+void exam_forgo(struct exam *exam, probe_set probes, enum skip skip, const char *reason) {
+  exam->skip = skip;
+  exam->attempt = because(exam, skip == SKIP_ERROR ? ATTEMPT_ERROR : ATTEMPT_SKIPPED, reason);
   fill_in(exam, probes, OUTCOME_SKIPPED, reason);
 }
 

@@ -53,6 +53,7 @@ struct reading {
 /* Starts zeroed. */
 struct exam {
   struct properties properties;
+  struct occupancy occupancy;
   bool planned;
   struct plan plan; /* `busy` if the card was so at any moment */
   bool has_problem;
@@ -84,6 +85,7 @@ struct exam {
 
   /* Set by exam_conclude. */
   enum attempt attempt;
+  enum skip skip; /* for ATTEMPT_SKIPPED and ATTEMPT_ERROR */
   enum fault fault;
   bool ran_through;       /* the card did all that it was asked, whatever the outcomes */
   bool fault_outside;     /* NVML showed it, so NVML can show that it is over */
@@ -99,7 +101,7 @@ void exam_take(struct exam *exam, const struct record *record);
 void exam_conclude(struct exam *exam, const struct request *request, const struct worker_end *end);
 
 /* Concludes an exam for which no worker is started. */
-void exam_forgo(struct exam *exam, probe_set probes, enum attempt attempt, const char *reason);
+void exam_forgo(struct exam *exam, probe_set probes, enum skip skip, const char *reason);
 
 /* The SMs that reported in every probe of group sm that completed, as a percentage of all. Negative
  * if there was no such probe. */

@@ -90,9 +90,10 @@ void history_take(struct history *history, const struct exam *exam, const struct
                   const struct circumstances *circumstances) {
   take_probes(history, exam, circumstances->replay);
   /* Only a finished worker has said whether a job arrived meanwhile. */
-  if (exam->finished && circumstances->judge_speed) {
+  if (exam->finished && !exam->plan.yielded && circumstances->judge_speed) {
     speeds_take(&history->speeds, exam, settings, circumstances->speed);
   }
+  courtesy_take(&history->courtesy, exam, circumstances->now);
   link_take(&history->link, &exam->properties);
   signs_take(&history->signs, &exam->properties, circumstances->now);
   if (exam->drilled) {
@@ -106,6 +107,7 @@ void history_take(struct history *history, const struct exam *exam, const struct
   history->errors_in_a_row = error ? history->errors_in_a_row + 1 : 0;
   history->unanswered = unanswered || exam->fault == FAULT_LOST ? history->unanswered + 1 : 0;
   history->attempt = exam->attempt;
+  history->skip = exam->skip;
   history->attempted = circumstances->now;
   TEXT_SET(history->attempt_reason, "%s", exam->reason);
   if (exam->attempt == ATTEMPT_PASSED) {
@@ -125,9 +127,16 @@ void history_take(struct history *history, const struct exam *exam, const struct
   }
 }
 
+const char *history_skip_reason(const struct history *history) {
+  /* A restart forgets the attempt. */
+  return skip_names[history->attempt == ATTEMPT_NONE ? SKIP_NONE : history->skip];
+}
+
 void history_follow_clock(struct history *history, struct moment now) {
-  double *times[] = {&history->watched_since, &history->last_pass, &history->attempted,
-                     &history->drill.until, &history->signs.ecc_rose};
+  double *times[] = {&history->watched_since,       &history->last_pass,
+                     &history->attempted,           &history->drill.until,
+                     &history->signs.ecc_rose,      &history->courtesy.changed,
+                     &history->courtesy.last_larger};
   double lead = now.wall - now.steady;
   double step = lead - history->clock_lead;
   bool same_boot = history->boot == now.boot;

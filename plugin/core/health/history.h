@@ -3,6 +3,7 @@
 #ifndef CORE_HEALTH_HISTORY_H
 #define CORE_HEALTH_HISTORY_H
 
+#include "core/health/courtesy.h"
 #include "core/health/evidence.h"
 #include "core/health/link.h"
 #include "core/health/signs.h"
@@ -48,6 +49,7 @@ struct history {
   bool verified; /* it has passed since it last failed */
 
   enum attempt attempt; /* the latest */
+  enum skip skip;
   double attempted;
   char attempt_reason[TEXT_SIZE];
   unsigned errors_in_a_row;
@@ -55,6 +57,7 @@ struct history {
   enum fault fault;    /* lasts until the card passes again */
   bool fault_outside;  /* or until it answers NVML again */
   char fault_reason[TEXT_SIZE];
+  struct courtesy courtesy;
   struct link link;
   struct signs signs;
   struct xids xids;
@@ -93,6 +96,9 @@ struct circumstances {
 /* Takes a concluded exam. Its wrong results were latched as they arrived. */
 void history_take(struct history *history, const struct exam *exam, const struct settings *settings,
                   const struct circumstances *circumstances);
+
+/* Why the latest attempt did not test the card; empty if it did. */
+const char *history_skip_reason(const struct history *history);
 
 /* Moves the times that verdicts depend on along with a step of the wall clock. */
 void history_follow_clock(struct history *history, struct moment now);

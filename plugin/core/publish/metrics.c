@@ -279,6 +279,7 @@ void metrics_of_card(const struct card *card, double now, const struct sample_si
       }
     }
   }
+  emit_info(sink, uuid, "skip_reason=", history_skip_reason(&card->history));
   emit_identity(sink, &card->history.gpu, full);
 }
 

@@ -135,6 +135,13 @@ static const struct field xids_fields[] = {
     {0},
 };
 
+static const struct field courtesy_fields[] = {
+    FIELD_WITH(struct courtesy, occupancy, object, occupancy_fields, 0),
+    FIELD(struct courtesy, changed, double),
+    FIELD(struct courtesy, last_larger, double),
+    {0},
+};
+
 const struct field host_verdict_fields[] = {
     FIELD(struct host_verdict, conditions, unsigned),
     FIELD(struct host_verdict, reason, text),
@@ -152,6 +159,7 @@ static const struct field history_fields[] = {
     FIELD(struct history, last_pass, double),
     FIELD(struct history, verified, flag),
     FIELD_WITH(struct history, attempt, choice, attempt_names, ATTEMPT_COUNT),
+    FIELD_WITH(struct history, skip, option, skip_names, SKIP_COUNT),
     FIELD(struct history, attempted, double),
     FIELD(struct history, attempt_reason, text),
     FIELD_WITH(struct history, fault, choice, fault_names, FAULT_COUNT),
@@ -159,6 +167,7 @@ static const struct field history_fields[] = {
     FIELD(struct history, fault_outside, flag),
     FIELD(struct history, errors_in_a_row, unsigned),
     FIELD(struct history, unanswered, unsigned),
+    FIELD_WITH(struct history, courtesy, object, courtesy_fields, 0),
     FIELD_WITH(struct history, link, object, link_fields, 0),
     FIELD_WITH(struct history, signs, object, signs_fields, 0),
     FIELD_WITH(struct history, xids, object, xids_fields, 0),

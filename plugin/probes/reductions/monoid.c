@@ -8,7 +8,7 @@
 enum {
   PALETTE = 5,
   TILES_PER_SM = 2,
-  TILES_MAX = 400, /* 25 MiB at most, which the spare memory holds */
+  TILES_MAX = 400, /* 25 MiB at most, which even the smallest arena holds */
   CASES = 6,
   CASE_STRIDE = 503, /* shares no factor with the number of cases, and changes all three choices */
   VALUES = 0,

@@ -4,6 +4,13 @@
 
 #include "worker/driver/codes.h"
 
+static enum skip skip_for(CUresult result) {
+  if (result >= CUDA_ERROR_MPS_CONNECTION_FAILED && result <= CUDA_ERROR_MPS_CLIENT_TERMINATED) {
+    return SKIP_MPS;
+  }
+  return result == CUDA_ERROR_OUT_OF_MEMORY ? SKIP_NO_MEMORY : SKIP_NONE;
+}
+
 bool cuda_check(const struct cuda_api *api, CUresult result, const char *call,
                 struct problem *problem) {
   if (result == CUDA_SUCCESS) {
@@ -15,6 +22,7 @@ bool cuda_check(const struct cuda_api *api, CUresult result, const char *call,
   problem_set(problem, code.kind, "%s: %s (%d)%s%s", call, name ? name : "error", (int)result,
               code.advice ? "; " : "", code.advice ? code.advice : "");
   problem->from_cuda = true;
+  problem->skip = skip_for(result);
   return false;
 }
 

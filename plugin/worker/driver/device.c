@@ -82,13 +82,12 @@ static bool allocate(const struct device *device, CUdeviceptr *address, uint64_t
     return false;
   }
   if (free_bytes < bytes || free_bytes - bytes < device->headroom) {
-    return problem_set(problem, PROBLEM_SKIP, "too little free memory: a job has just taken it");
+    return problem_skip(problem, SKIP_NO_MEMORY, "too little free memory: a job has just taken it");
   }
   return CUDA_CALL(&device->cuda, problem, cuMemAlloc, address, bytes);
 }
 
-bool device_enter(struct device *device, uint64_t arena_bytes, uint64_t headroom,
-                  struct problem *problem) {
+bool device_enter(struct device *device, struct problem *problem) {
   const struct cuda_api *cuda = &device->cuda;
   /* Waiting asleep leaves the host's cores to the jobs. */
   if (!CUDA_CALL(cuda, problem, cuDevicePrimaryCtxSetFlags, device->handle,
@@ -103,9 +102,7 @@ bool device_enter(struct device *device, uint64_t arena_bytes, uint64_t headroom
   cuda->cuCtxSetLimit(CU_LIMIT_MALLOC_HEAP_SIZE, 0);
   cuda->cuCtxSetLimit(CU_LIMIT_PRINTF_FIFO_SIZE, 0);
 
-  device->arena_bytes = arena_bytes;
-  device->headroom = headroom;
-  return allocate(device, &device->arena, arena_bytes, problem);
+  return allocate(device, &device->arena, device->arena_bytes, problem);
 }
 
 void device_leave(struct device *device) {

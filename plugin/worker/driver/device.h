@@ -24,12 +24,14 @@ struct device {
   unsigned kilohertz;    /* the SM clock's nominal rate */
   unsigned fp64_ratio;   /* how many times slower than fp32 */
   unsigned cooperative;
-  double peak; /* of the memory in bytes a second, or 0; set by the caller, from NVML */
+
+  /* Set by the caller. */
+  double peak; /* of the memory in bytes a second, or 0; from NVML */
+  uint64_t arena_bytes;
+  uint64_t headroom; /* bytes that no allocation may leave less than free */
 
   CUcontext context;
   CUdeviceptr arena;
-  uint64_t arena_bytes;
-  uint64_t headroom; /* bytes that no allocation may leave less than free */
 
   /* Made on first use; they go with the context. */
   CUmodule modules[IMAGE_COUNT];
@@ -46,8 +48,7 @@ uint64_t device_working_bytes(const struct device *device, uint64_t buffer);
 
 /* Makes the context and the arena, unless that leaves under `headroom` free. Whatever it returns,
  * end with device_leave(). */
-bool device_enter(struct device *device, uint64_t arena_bytes, uint64_t headroom,
-                  struct problem *problem);
+bool device_enter(struct device *device, struct problem *problem);
 void device_leave(struct device *device);
 
 /* Loads images until one has the kernel. If none does, that is no failure: it gives NULL. */

@@ -5,8 +5,18 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum { PROCESSES_MAX = 64 };
+
+/* Containers and MIG can hide processes; their memory still shows. */
+struct processes {
+  unsigned count;
+  unsigned pids[PROCESSES_MAX]; /* perhaps of another namespace; all 0 if there are more */
+};
+
 struct load {
-  unsigned processes;
+  struct processes processes;
+  unsigned aged;   /* how many of them have an age that is known */
+  double youngest; /* of those, in seconds */
   uint64_t used_bytes;
   uint64_t free_bytes;
   bool host_pages;  /* the kernel keeps pages of its own in the card's memory, as on a GH200 */

@@ -6,8 +6,6 @@
 #include "worker/driver/codes.h"
 #include "worker/driver/sysfs.h"
 
-enum { PROCESSES_MAX = 64 };
-
 static bool has_uuid(const struct nvml_card *card, nvmlDevice_t handle, const char *uuid,
                      bool *equal, struct problem *problem) {
   char found[NVML_DEVICE_UUID_V2_BUFFER_SIZE];
@@ -32,7 +30,7 @@ static bool find_instance(struct nvml_card *card, const char *uuid, struct probl
       return false;
     }
   }
-  return found || problem_set(problem, PROBLEM_SKIP, "the MIG instance no longer exists");
+  return found || problem_skip(problem, SKIP_ABSENT, "the MIG instance no longer exists");
 }
 
 /* By address first, because a search by UUID attaches to every card on the way, hung ones included.
@@ -86,24 +84,29 @@ void card_close(struct nvml_card *card) {
   card->nvml.nvmlShutdown();
 }
 
-/* Containers and MIG can hide processes; their memory still shows. */
-static unsigned list_processes(const struct nvml_card *card, nvmlProcessInfo_t *processes) {
+struct processes card_processes(const struct nvml_card *card) {
+  nvmlProcessInfo_t listed[PROCESSES_MAX];
   unsigned count = PROCESSES_MAX;
   const nvmlReturn_t result =
-      card->nvml.nvmlDeviceGetComputeRunningProcesses(card->handle, &count, processes);
-  return result == NVML_SUCCESS || result == NVML_ERROR_INSUFFICIENT_SIZE ? count : 0;
+      card->nvml.nvmlDeviceGetComputeRunningProcesses(card->handle, &count, listed);
+  struct processes processes = {
+      .count = result == NVML_SUCCESS || result == NVML_ERROR_INSUFFICIENT_SIZE ? count : 0};
+  for (unsigned i = 0; result == NVML_SUCCESS && i < count && i < PROCESSES_MAX; i++) {
+    processes.pids[i] = listed[i].pid;
+  }
+  return processes;
 }
 
-static bool under_mps(const struct nvml_card *card, const nvmlProcessInfo_t *processes,
-                      unsigned count) {
+static bool under_mps(const struct nvml_card *card, const struct processes *processes) {
   unsigned clients = 0;
   if (card->nvml.nvmlDeviceGetMPSComputeRunningProcesses(card->handle, &clients, NULL) ==
       NVML_ERROR_INSUFFICIENT_SIZE) {
     return true;
   }
-  for (unsigned i = 0; i < count && i < PROCESSES_MAX; i++) {
+  for (unsigned i = 0; i < processes->count && i < PROCESSES_MAX; i++) {
     char name[TEXT_SIZE];
-    if (card->nvml.nvmlSystemGetProcessName(processes[i].pid, name, sizeof name) == NVML_SUCCESS &&
+    if (card->nvml.nvmlSystemGetProcessName(processes->pids[i], name, sizeof name) ==
+            NVML_SUCCESS &&
         strstr(name, "nvidia-cuda-mps-server")) {
       return true;
     }
@@ -140,25 +143,18 @@ bool card_read_load(const struct nvml_card *card, struct load *load, struct prob
       !NVML_CALL(nvml, problem, nvmlDeviceGetComputeMode, card->board, &mode)) {
     return false;
   }
-  nvmlProcessInfo_t processes[PROCESSES_MAX] = {0};
-  const unsigned count = list_processes(card, processes);
+  const struct processes processes = card_processes(card);
   *load = (struct load){
-      .processes = count,
+      .processes = processes,
       .used_bytes = memory.used,
       .free_bytes = memory.free,
       .host_pages = is_numa_node(card),
       .partitioned = is_partitioned(card),
-      .mps = under_mps(card, processes, count),
+      .mps = under_mps(card, &processes),
       .prohibited = mode == NVML_COMPUTEMODE_PROHIBITED,
       .exclusive = mode != NVML_COMPUTEMODE_PROHIBITED && mode != NVML_COMPUTEMODE_DEFAULT,
   };
   return true;
-}
-
-bool card_has_company(const struct nvml_card *card) {
-  /* Counted, not compared by pid: NVML's pids may be those of another namespace. */
-  nvmlProcessInfo_t processes[PROCESSES_MAX];
-  return list_processes(card, processes) > 1;
 }
 
 double card_share(const struct nvml_card *card) {

@@ -21,8 +21,8 @@ void card_close(struct nvml_card *card);
 /* Who is using the card, and how. */
 bool card_read_load(const struct nvml_card *card, struct load *load, struct problem *problem);
 
-/* Whether any process has a context beside the one that this worker holds. */
-bool card_has_company(const struct nvml_card *card);
+/* The worker is among them while it has a context. Any thread may call this. */
+struct processes card_processes(const struct nvml_card *card);
 
 /* A MIG instance's share of the board's bandwidth; 1 for a whole card, 0 if unknown. */
 double card_share(const struct nvml_card *card);

@@ -4,8 +4,7 @@
 #define WORKER_RUNNER_ADMISSION_H
 
 #include "protocol/record.h"
-#include "protocol/request.h"
-#include "worker/driver/load.h"
+#include "worker/runner/jobs.h"
 
 #define MEBIBYTE (UINT64_C(1) << 20)
 
@@ -16,11 +15,16 @@
 #define BUFFER_MIN MEBIBYTE
 /* Enough to read within 2% of the full rate, and with a context under 800 MiB in all. */
 #define LIGHT_BUFFER (416 * MEBIBYTE)
-
-bool load_is_busy(const struct load *load);
+/* All the device memory of an exam of the smallest size: monoid, at 25 MiB, needs the most. */
+#define SMALLEST_ARENA (28 * MEBIBYTE)
+/* What such an exam leaves free if the request lets it squeeze in. */
+#define SQUEEZED_HEADROOM (256 * MEBIBYTE)
 
 /* False, with the reason, if the card is to be left alone. */
 bool admit(const struct request *request, const struct load *load, struct plan *plan,
            struct problem *problem);
+
+/* The bytes that a worker with this plan must leave free. */
+uint64_t headroom_for(const struct request *request, const struct plan *plan);
 
 #endif

@@ -38,6 +38,12 @@ struct buffer *run_scratch(struct run *run, uint64_t bytes) {
   return buffer;
 }
 
+void buffers_find_arena(struct run *run) {
+  for (struct buffer *buffer = run->buffers; buffer; buffer = buffer->next) {
+    buffer->device += buffer->place == PLACE_SCRATCH ? run->device->arena : 0;
+  }
+}
+
 struct buffer *run_input(struct run *run, uint64_t bytes) {
   return add_buffer(run, PLACE_INPUT, bytes);
 }

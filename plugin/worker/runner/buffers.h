@@ -8,6 +8,9 @@
 
 #include "worker/runner/run.h"
 
+/* For a run that was planned before the arena had an address. */
+void buffers_find_arena(struct run *run);
+
 /* Places the buffers of all runs that have not halted in the mailbox, and queues their upload. */
 bool buffers_place(struct run *runs, size_t count, struct mailbox *mailbox,
                    struct problem *problem);

@@ -5,7 +5,7 @@
 #include "worker/runner/run.h"
 
 bool run_may_call(struct run *run) {
-  run->halted |= run->lifeline && lifeline_is_cut(run->lifeline);
+  run->halted |= run->lifeline && lifeline_must_leave(run->lifeline);
   return !run->halted;
 }
 

@@ -43,6 +43,18 @@ bool lifeline_is_cut(const struct lifeline *lifeline) {
   return __atomic_load_n(&lifeline->cut, __ATOMIC_RELAXED);
 }
 
+void lifeline_yield(struct lifeline *lifeline) {
+  __atomic_store_n(&lifeline->yielding, true, __ATOMIC_RELAXED);
+}
+
+bool lifeline_is_yielding(const struct lifeline *lifeline) {
+  return __atomic_load_n(&lifeline->yielding, __ATOMIC_RELAXED);
+}
+
+bool lifeline_must_leave(const struct lifeline *lifeline) {
+  return lifeline_is_cut(lifeline) || lifeline_is_yielding(lifeline);
+}
+
 void lifeline_send(const struct record *record) {
   flockfile(stdout);
   record_write(stdout, record);

@@ -8,13 +8,21 @@
 
 struct lifeline {
   int signals;
-  bool cut; /* shared with the watching thread */
+  bool cut; /* these two are shared among threads */
+  bool yielding;
 };
 
 /* Call it before any other thread exists; `lifeline` must last as long as the process. */
 bool lifeline_watch(struct lifeline *lifeline);
 
 bool lifeline_is_cut(const struct lifeline *lifeline);
+
+/* The worker's own reason to stop: a job has come. Unlike a cut, it sets no time limit. */
+void lifeline_yield(struct lifeline *lifeline);
+bool lifeline_is_yielding(const struct lifeline *lifeline);
+
+/* For either reason. */
+bool lifeline_must_leave(const struct lifeline *lifeline);
 
 void lifeline_send(const struct record *record);
 

@@ -15,7 +15,7 @@ int lock_take(const char *name, double patience, const struct lifeline *lifeline
   const int lock = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
   while (lock >= 0 && bind(lock, (const struct sockaddr *)&address, sizeof address) != 0) {
     const int error = errno;
-    if (error != EADDRINUSE || clock_steady() >= deadline || lifeline_is_cut(lifeline)) {
+    if (error != EADDRINUSE || clock_steady() >= deadline || lifeline_must_leave(lifeline)) {
       close(lock);
       errno = error;
       return -1;

@@ -5,7 +5,7 @@
 
 #include "worker/runner/lifeline.h"
 
-/* Waits up to `patience` seconds, or until the lifeline is cut. Returns a descriptor that holds
+/* Waits up to `patience` seconds, or until the worker must leave. Returns a descriptor that holds
  * the lock until it is closed, or -1 with errno set: EADDRINUSE if another worker has it. */
 int lock_take(const char *name, double patience, const struct lifeline *lifeline);
 

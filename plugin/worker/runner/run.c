@@ -26,6 +26,10 @@ void run_start(struct run *run, struct device *device, enum probe_id probe,
                const struct variant *variant, const struct run_options *options) {
   *run = (struct run){.device = device, .variant = variant, .options = *options};
   run->laps = options->laps ? options->laps : options->light ? LIGHT_LAPS : USUAL_LAPS;
+  const enum speed_bound bound = probe_catalog[probe].bound;
+  if (options->smallest && (bound == BOUND_MEMORY || bound == BOUND_CLOCKED)) {
+    run->laps = 1;
+  }
   run->seed = seed_by_name(options->seed, probe_catalog[probe].name);
   if (strcmp(variant->name, probe_catalog[probe].name) != 0) {
     run->seed = seed_by_name(run->seed, variant->name);

@@ -16,6 +16,7 @@ struct run_options {
   uint64_t buffer; /* the plan's */
   uint64_t bytes;  /* of data, for the probes that scale with the device */
   bool light;
+  bool smallest; /* too little data for a rate of the memory or the cache */
   unsigned laps; /* launches of a timed kernel, with the warm-up; 0 for the usual number */
   bool sized;    /* use `elements` in place of the variant's own size */
   uint64_t elements;
@@ -55,7 +56,8 @@ struct run {
 
   /* The rest is the runner's. */
   const struct lifeline *lifeline; /* may be NULL */
-  bool halted;                     /* by the problem, or with none by a request to stop */
+  bool planned_ahead;
+  bool halted; /* by the problem, or with none by a request to stop */
   struct problem problem;
   struct buffer *buffers;
   struct buffer *injection;

@@ -41,6 +41,16 @@ static bool is_supported(struct run *run) {
   return !why[0];
 }
 
+void runner_plan_ahead(struct run *run) {
+  if (run->device->capability >= run->variant->since && !run->options.sized &&
+      !run->options.injection) {
+    const double start = clock_steady();
+    run->variant->plan(run);
+    run->planned_ahead = true;
+    charge(run, start);
+  }
+}
+
 /* A run that cannot take place here is settled now, and passes through the batch without work. */
 static void plan(struct runner *runner, struct run *run) {
   const double start = clock_steady();
@@ -52,6 +62,8 @@ static void plan(struct runner *runner, struct run *run) {
   } else if (run->options.sized &&
              run->options.elements > at_most(run->device->arena_bytes, UINT32_MAX)) {
     run->halted = !problem_set(&run->problem, PROBLEM_SKIP, "too many elements");
+  } else if (run->planned_ahead) {
+    buffers_find_arena(run);
   } else if (!run->halted) {
     if (run->options.injection) {
       run->injection = run_zeroed(run, sizeof(struct injection));

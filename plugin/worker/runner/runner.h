@@ -29,6 +29,10 @@ struct runner {
   struct problem problem;
 };
 
+/* Plans a run before the device has a context, which shortens the time that its memory is held.
+ * The variant's plan must neither call the driver nor read an address. */
+void runner_plan_ahead(struct run *run);
+
 /* The runs are started (run_start) on one device, each probe's in a row, and the caller frees them.
  * False if it ended early: with the problem, or with none when asked to stop. All that the device
  * had finished by then has been reported, and so has the run that met the problem. */

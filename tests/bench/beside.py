@@ -1,0 +1,227 @@
+"""What jobs see of the plugin, on a real GPU under the real collectd.
+
+The build is in $GPU_SELFTEST_BUILD. The parts with a full card need PyTorch. They shorten
+`interval` and `settle`, so that cycles come quickly; every other setting is the default.
+"""
+
+import argparse
+import random
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable
+from itertools import groupby, pairwise
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "integration"))
+from cycles import MEBIBYTE, Memory, show
+from harness import Collectd, RealMachine
+
+GIBIBYTE = 2**30
+BRIEF_SECONDS = 0.01  # a level that lasts less is the driver's peak while it makes a context
+ATTEMPT = re.compile(r"\): (passed|not tested: .*)")
+
+Job = subprocess.Popen[str]
+
+
+def start_job(machine: RealMachine, *command: str) -> Job:
+    return subprocess.Popen(
+        [sys.executable, *command],
+        cwd=Path(__file__).parent,
+        env=machine.environment | {"CUDA_VISIBLE_DEVICES": machine.uuid()},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    )
+
+
+def tell(job: Job, line: str) -> None:
+    print(line, file=job.stdin, flush=True)
+
+
+def hear(job: Job) -> str:
+    assert job.stdout
+    return job.stdout.readline() or sys.exit("the job ended")
+
+
+def order(job: Job, kind: str, free_bytes: int) -> list[int]:
+    tell(job, f"{kind} {free_bytes}")
+    return [int(word) for word in hear(job).split()]
+
+
+def await_moment(condition: Callable[[], object]) -> float:
+    deadline = time.monotonic() + 60
+    while not condition():
+        if time.monotonic() > deadline:
+            sys.exit("the cycle did not get on")
+        time.sleep(0.002)
+    return time.monotonic()
+
+
+def show_visits(samples: list[tuple[float, int]], before: int) -> None:
+    """A visit lasts from the last sample without any memory of ours to the next such."""
+    spans = [(start, end, used - before) for (start, _), (end, used) in pairwise(samples)]
+    groups = [list(group) for _, group in groupby(spans, lambda span: span[2] > 0)]
+    seconds, levels, peaks = [], [], []
+    for visit, after in pairwise(groups):
+        if visit[0][2] > 0:
+            seconds.append(1e3 * (after[0][1] - visit[0][0]))
+            peaks.append(max(held for _, _, held in visit) / MEBIBYTE)
+            lasting = (
+                level
+                for level in {held for _, _, held in visit}
+                if sum(end - start for start, end, held in visit if held >= level) >= BRIEF_SECONDS
+            )
+            levels.append(max(lasting, default=0) / MEBIBYTE)
+    show(f"held in {len(seconds)} visits", levels, "MiB")
+    show("for", seconds, "ms")
+    show("brief peak", peaks, "MiB")
+
+
+def steady(directory: Path, job: Job, free_bytes: int, cycles: int) -> None:
+    machine = RealMachine(directory, interval="600ms", settle="500ms")
+    free, _, _ = order(job, "hold", free_bytes)
+    memory = Memory()
+    before = memory.used()
+    samples = []
+    with Collectd(machine) as collectd:
+        end = time.monotonic() + 0.6 * (cycles + 2)
+        while time.monotonic() < end:
+            used = memory.used()
+            samples.append((time.monotonic(), used))
+            time.sleep(0.001)
+        values = collectd.wait_for(machine.uuid(), {"health-overall": 0})
+    runs = Counter(runs for name, runs in values.items() if name.startswith("invocations-"))
+    wrong = sum(count for name, count in values.items() if name.startswith("errors-"))
+    print(f"Beside a steady job with {free // MEBIBYTE} MiB free")
+    print(f"  probes by their number of runs: {dict(runs)}; wrong runs: {wrong:.0f}")
+    _, (gpu,) = machine.json("--gpu", machine.uuid())
+    parts = (part for probe in gpu["probes"] for part in probe.get("parts", [probe]))
+    print(f"  variants of one more exam: {dict(Counter(part['outcome'] for part in parts))}")
+    show_visits(samples, before)
+
+
+def churn(directory: Path, job: Job, cycles: int) -> None:
+    machine = RealMachine(directory, interval="100ms", settle="500ms")
+    free, _, _ = order(job, "churn", GIBIBYTE)
+    with Collectd(machine) as collectd:
+        for done in range(1, cycles + 1):
+            values = collectd.wait_for(
+                machine.uuid(), {"invocations-sm_mixed": lambda runs, done=done: runs >= done}
+            )
+        notifications = collectd.notifications()
+    _, allocations, errors = order(job, "hold", GIBIBYTE)
+    print(f"Beside a job that keeps freeing and refilling to {free // MEBIBYTE} MiB free")
+    print(f"  {values['invocations-sm_mixed']:.0f} exams, {len(notifications)} notifications")
+    print(f"  {allocations} allocations of 1 GiB, {errors} out-of-memory errors")
+
+
+def is_examining(machine: RealMachine) -> bool:
+    for pid in machine.workers():
+        try:
+            if b'"task":"exam"' in Path(f"/proc/{pid}/cmdline").read_bytes():
+                return True
+        except OSError:
+            continue
+    return False
+
+
+def await_attempt(collectd: Collectd) -> str:
+    await_moment(lambda: ATTEMPT.search(collectd.log()))
+    return str(ATTEMPT.findall(collectd.log())[0])
+
+
+def saw_memory_move(job: Job) -> bool:
+    time.sleep(0.05)
+    least, most = job.communicate()[0].split()[-2:]
+    return least != most
+
+
+def exam_seconds(machine: RealMachine) -> float:
+    with Collectd(machine, values=False) as collectd:
+        start = await_moment(lambda: is_examining(machine))
+        await_attempt(collectd)
+        return time.monotonic() - start
+
+
+def start_during_exam(machine: RealMachine, delay: float, ready: bool) -> tuple[str, bool]:
+    """Each trial has a collectd of its own, and meets the cycle that it runs at start-up."""
+    job = start_job(machine, "-S", "starting_job.py", "--wait") if ready else None
+    if job:
+        hear(job)
+    with Collectd(machine, values=False) as collectd:
+        await_moment(lambda: is_examining(machine))
+        time.sleep(delay)
+        if job:
+            tell(job, "go")
+        job = job or start_job(machine, "-S", "starting_job.py")
+        hear(job)
+        return await_attempt(collectd), saw_memory_move(job)
+
+
+def start_before_cycle(machine: RealMachine, lead: float) -> tuple[str, bool]:
+    job = start_job(machine, "-S", "starting_job.py")
+    time.sleep(lead)
+    with Collectd(machine, values=False) as collectd:
+        hear(job)
+        return await_attempt(collectd), saw_memory_move(job)
+
+
+def show_starts(title: str, trials: list[tuple[str, bool]]) -> None:
+    if trials:
+        unmoved = sum(not moved for _, moved in trials)
+        print(f"{title}: {unmoved} of {len(trials)} never saw free memory move")
+    for (attempt, moved), count in sorted(Counter(trials).items()):
+        print(f"  {count:3} {'saw it move' if moved else 'did not':12} {attempt}")
+
+
+def starts(directory: Path, during: int, ready: int, before: int) -> None:
+    machine = RealMachine(directory)
+    seconds = statistics.median(exam_seconds(machine) for _ in range(3))
+    print(f"An idle exam takes {seconds:.2f} s")
+    show_starts(
+        "Started during an idle exam",
+        [start_during_exam(machine, random.uniform(0, seconds), False) for _ in range(during)],
+    )
+    show_starts(
+        "Began their context during an idle exam",
+        [start_during_exam(machine, random.uniform(0, seconds), True) for _ in range(ready)],
+    )
+    show_starts(
+        "Started up to 0.5 s before collectd",
+        [start_before_cycle(machine, random.uniform(0, 0.5)) for _ in range(before)],
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name, count, meaning in [
+        ("during", 100, "jobs that start during an idle exam"),
+        ("ready", 100, "jobs that have started CUDA, and begin their context during one"),
+        ("before", 20, "jobs that start shortly before a cycle"),
+        ("steady", 10, "cycles beside a steady job, for each amount of free memory"),
+        ("churn", 200, "cycles beside a job that allocates and frees"),
+    ]:
+        parser.add_argument(f"--{name}", type=int, default=count, help=meaning)
+    counts = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        directory = Path(name)
+        machine = RealMachine(directory)
+        if not machine.uuid():
+            sys.exit("this benchmark needs a GPU")
+        if counts.during or counts.ready or counts.before:
+            starts(directory / "starts", counts.during, counts.ready, counts.before)
+        if counts.steady or counts.churn:
+            with start_job(machine, "filling_job.py") as job:
+                for gibibytes in (4, 2, 1) if counts.steady else ():
+                    steady(directory / str(gibibytes), job, gibibytes * GIBIBYTE, counts.steady)
+                if counts.churn:
+                    churn(directory / "churn", job, counts.churn)
+
+
+if __name__ == "__main__":
+    main()
