@@ -22,10 +22,10 @@ from cycles import MEBIBYTE, Memory, show
 from harness import Collectd, RealMachine
 
 GIBIBYTE = 2**30
-BRIEF_SECONDS = 0.01  # a level that lasts less is the driver's peak while it makes a context
 ATTEMPT = re.compile(r"\): (passed|not tested: .*)")
 
 Job = subprocess.Popen[str]
+Visit = list[tuple[float, float]]  # the MiB that a sample showed, and the ms until the next
 
 
 def start_job(machine: RealMachine, *command: str) -> Job:
@@ -62,24 +62,31 @@ def await_moment(condition: Callable[[], object]) -> float:
     return time.monotonic()
 
 
+def held_after_peak(visit: Visit) -> float:
+    """The driver takes more while it makes a context than a worker of the smallest size keeps."""
+    levels = [held for held, _ in visit]
+    peak = max(levels)
+    return max((held for held in levels[levels.index(peak) :] if held < peak), default=peak)
+
+
+def time_over(visit: Visit, level: float) -> float:
+    return sum(milliseconds for held, milliseconds in visit if held > level)
+
+
 def show_visits(samples: list[tuple[float, int]], before: int) -> None:
-    """A visit lasts from the last sample without any memory of ours to the next such."""
-    spans = [(start, end, used - before) for (start, _), (end, used) in pairwise(samples)]
-    groups = [list(group) for _, group in groupby(spans, lambda span: span[2] > 0)]
-    seconds, levels, peaks = [], [], []
-    for visit, after in pairwise(groups):
-        if visit[0][2] > 0:
-            seconds.append(1e3 * (after[0][1] - visit[0][0]))
-            peaks.append(max(held for _, _, held in visit) / MEBIBYTE)
-            lasting = (
-                level
-                for level in {held for _, _, held in visit}
-                if sum(end - start for start, end, held in visit if held >= level) >= BRIEF_SECONDS
-            )
-            levels.append(max(lasting, default=0) / MEBIBYTE)
-    show(f"held in {len(seconds)} visits", levels, "MiB")
-    show("for", seconds, "ms")
-    show("brief peak", peaks, "MiB")
+    spans = [
+        ((used - before) / MEBIBYTE, 1e3 * (end - start))
+        for (start, used), (end, _) in pairwise(samples)
+    ]
+    groups = [list(group) for _, group in groupby(spans, lambda span: span[0] > 0)]
+    visits = [group for group in groups[:-1] if group[0][0] > 0]
+    show(f"peak, in {len(visits)} visits", [max(visit)[0] for visit in visits], "MiB")
+    show("held after the peak", [held_after_peak(visit) for visit in visits], "MiB")
+    for level in (350, 128, 0):
+        show(f"time over {level} MiB", [time_over(visit, level) for visit in visits], "ms")
+    steps = groupby(visits[-1], lambda span: round(span[0]))
+    profile = (f"{held}:{time_over(list(step), 0):.0f}" for held, step in steps)
+    print("  the last visit, as MiB:ms", *profile)
 
 
 def steady(directory: Path, job: Job, free_bytes: int, cycles: int) -> None:

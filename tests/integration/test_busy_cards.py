@@ -103,7 +103,7 @@ def test_beside_a_job_the_memory_rate_is_taken_once_in_half_an_hour(machine):
 
 
 def test_a_young_job_is_left_alone_by_the_plugin_and_not_by_the_operator(machine, own_pid):
-    host = machine("ok", settle="7d", stale_after="30d", metrics="summary")
+    host = machine("hidden", settle="7d", stale_after="30d", metrics="summary")
     set_jobs(host, own_pid)
     calls = trace_calls(host)
     with Collectd(host) as collectd:
@@ -115,14 +115,14 @@ def test_a_young_job_is_left_alone_by_the_plugin_and_not_by_the_operator(machine
 
 
 def test_a_job_that_is_seen_to_be_old_is_examined_in_the_first_cycle(machine, own_pid):
-    host = machine("ok", settle="10ms", interval="1d", stale_after="30d")
+    host = machine("hidden", settle="10ms", interval="1d", stale_after="30d")
     set_jobs(host, own_pid)
     with Collectd(host) as collectd:
         collectd.wait_for(host.uuid(0), {"health-overall": 0, "bool-busy": 1})
 
 
 def test_a_pid_that_is_some_other_process_here_says_nothing_of_the_job(machine):
-    host = machine("ok", settle="10ms", interval="1d", stale_after="30d")
+    host = machine("hidden", settle="10ms", interval="1d", stale_after="30d")
     set_jobs(host, os.getpid())
     with Collectd(host) as collectd:
         collectd.wait_for(host.uuid(0), skipped_for("settling"))
