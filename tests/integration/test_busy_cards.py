@@ -96,7 +96,9 @@ def test_beside_a_job_the_memory_rate_is_taken_once_in_half_an_hour(machine):
         return calls().count("cuEventElapsedTime_v2") + calls().count("cuEventElapsedTime")
 
     with Collectd(host) as collectd:
-        collectd.wait_for(host.uuid(0), {"invocations-mem_read": lambda n: n > 1, MEMORY_RATE: None})
+        collectd.wait_for(
+            host.uuid(0), {"invocations-mem_read": lambda n: n > 1, MEMORY_RATE: None}
+        )
     assert timed_laps() == 2
     state = host.state_dir / f"{host.uuid(0)}.json"
     assert json.loads(state.read_text())["history"]["courtesy"]["last_larger"] > 0

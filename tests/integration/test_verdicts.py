@@ -85,7 +85,9 @@ def test_a_card_removed_while_collectd_was_down_is_lost_until_it_is_forgotten(ma
 
 
 def test_jobs_power_caps_and_mig_changes_raise_nothing(machine):
-    host = machine("ok,ok", probes=["mem_read", "l2_read", "h2d", "sm_int"], interval="100ms")
+    host = machine(
+        "ok,ok", probes=["mem_read", "l2_read", "h2d", "sm_int"], interval="100ms", settle=0
+    )
     with Collectd(host) as collectd:
         collectd.wait_for_cycles(host.uuid(0), "sm_int", 6)
         for word in ("busy", "capped", "mig", "ok"):
