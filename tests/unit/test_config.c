@@ -87,6 +87,7 @@ TEST(files_as_people_write_them_equal_the_clean_form) {
       {"interval: 10 min\n---\n# nothing more\n", "interval: 10m"},
       {"slow:\ngpus:\nuser:\n", ""},
       {"when_busy: Skip\nbuffer: 2048 MiB", "{when_busy: skip, buffer: 2GiB}"},
+      {"headroom: Auto\nsettle: 300", ""},
       {"probes: sm_int, MEM_READ", "probes: [mem_read, sm_int]"},
       {"probes: [sm, bandwidth, reductions, dot]", "probes: all"},
       {"state_dir: /a/b//", "state_dir: /a/b"},

@@ -48,6 +48,7 @@ static struct card complete_card(void) {
   }
   exam.seconds = 1;
   card_take(&card, &exam, 1001);
+  card.history.skip = SKIP_SETTLING;
   return card;
 }
 
@@ -147,7 +148,7 @@ TEST(the_reference_lists_exactly_what_is_published) {
   assert_documented("## For each GPU", samples_of(&card, 1001), false);
   card.settings.metrics = METRICS_SUMMARY;
   assert_documented("## For each GPU", samples_of(&card, 1001), true);
-  assert_in_range(samples_of(&card, 1001)->count, 1, 28);
+  assert_in_range(samples_of(&card, 1001)->count, 1, 29);
 
   static struct samples host;
   metrics_of_host(&(struct host_facts){.counted = true}, &(struct sample_sink){&host, keep});

@@ -58,6 +58,19 @@ const struct key *key_find(const char *section, const char *name) {
   return NULL;
 }
 
+static bool parse_quantity(const struct key *key, const char *text, double *value, char *error,
+                           size_t size) {
+  if (key->takes_auto && strcasecmp(text, "auto") == 0) {
+    *value = QUANTITY_AUTO;
+    return true;
+  }
+  bool parsed = quantity_parse(key->range, text, value, error, size);
+  if (!parsed && key->takes_auto) {
+    text_add(error, size, ", or \"auto\"");
+  }
+  return parsed;
+}
+
 static bool parse_choice(const struct key *key, const char *text, unsigned *value, char *error,
                          size_t size) {
   text_set(error, size, "\"%.64s\" is not one of ", text);
@@ -143,11 +156,7 @@ bool key_parse(const struct key *key, const char *text, struct settings *setting
   void *value = (char *)settings + key->offset;
   switch (key->type) {
   case KEY_QUANTITY:
-    if (key->takes_auto && strcasecmp(text, "auto") == 0) {
-      *(double *)value = QUANTITY_AUTO;
-      return true;
-    }
-    return quantity_parse(key->range, text, value, error, size);
+    return parse_quantity(key, text, value, error, size);
   case KEY_CHOICE:
     return parse_choice(key, text, value, error, size);
   case KEY_FLAG:
