@@ -20,12 +20,10 @@ struct worker {
   struct problem problem;
 };
 
-/* What is done once the card has admitted the worker; false if it met a problem, or had to leave.
- */
+/* What an admitted worker does; false if it met a problem, or had to leave. */
 typedef bool worker_task(struct worker *worker);
 
-/* Makes the context and takes the memory, unless that is done. A task calls it as late as it can.
- */
+/* Makes the context and takes the memory, unless that is done. Tasks call it as late as can be. */
 bool worker_occupy(struct worker *worker);
 
 /* Sends the problem, if there is one, and forgets it. */

@@ -125,7 +125,8 @@ class Command:
             (scratch / "settings.yaml").write_text(SETTINGS)
             command = [f"{self.build}/gpu-selftest", "run", "--format=json", f"--gpu={self.gpu}"]
             command += [f"--config={scratch}/settings.yaml", f"--state-dir={scratch}/state"]
-            command += [f"--probe={self.probes}", "--light" if light else "--force"]
+            # Exams share the card, and would yield to each other unless forced.
+            command += [f"--probe={self.probes}", "--force", *(["--light"] if light else [])]
             preload = f"{os.environ.get('LD_PRELOAD', '')} {self.shim}"
             environment = os.environ | {"LD_PRELOAD": preload, "DEFECT_DIRECTORY": name}
             start = time.monotonic()
