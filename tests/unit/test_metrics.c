@@ -131,7 +131,9 @@ static void assert_documented(const char *heading, const struct samples *samples
       documented[i] |= same;
       published |= same;
     }
-    if (published != (!summary || strncmp(name + length, "` | |", 5) != 0)) {
+    bool in_summary =
+        strncmp(name + length, "` | |", 5) != 0 && strncmp(name + length, "` | if set", 10) != 0;
+    if (published != (!summary || in_summary)) {
       fail_msg("the row of %.*s is out of step", (int)length, name);
     }
   }
@@ -147,12 +149,22 @@ TEST(the_reference_lists_exactly_what_is_published) {
   struct card card = complete_card();
   assert_documented("## For each GPU", samples_of(&card, 1001), false);
   card.settings.metrics = METRICS_SUMMARY;
+  card.history.signs = (struct signs){0};
   assert_documented("## For each GPU", samples_of(&card, 1001), true);
-  assert_in_range(samples_of(&card, 1001)->count, 1, 29);
 
   static struct samples host;
   metrics_of_host(&(struct host_facts){.counted = true}, &(struct sample_sink){&host, keep});
   assert_documented("## For the host", &host, false);
+}
+
+TEST(a_summary_makes_room_for_every_flag_that_an_alert_needs) {
+  struct card card = complete_card();
+  card.settings.metrics = METRICS_SUMMARY;
+  const struct samples *samples = samples_of(&card, 1001);
+  assert_in_range(samples->count, 1, 32);
+  assert_true(value_of(samples, "bool-needs_reset") == 1);
+  assert_true(value_of(samples, "bool-memory_failed") == 1);
+  assert_true(value_of(samples, "bool-hardware_warning") == 1);
 }
 
 int main(void) {
@@ -163,6 +175,7 @@ int main(void) {
       cmocka_unit_test(a_share_stays_in_the_range_of_its_type),
       cmocka_unit_test(a_name_from_the_driver_cannot_break_an_identifier),
       cmocka_unit_test(the_reference_lists_exactly_what_is_published),
+      cmocka_unit_test(a_summary_makes_room_for_every_flag_that_an_alert_needs),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

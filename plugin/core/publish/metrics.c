@@ -122,7 +122,13 @@ READER(probe_share) {
   return fmin(100, 100 * figures->bytes_per_second / figures->peak_bytes_per_second);
 }
 
-enum detail { FULL_ONLY, IN_SUMMARY };
+/* A summary takes these in turn, each in the order of the tables, until it is full. */
+enum detail {
+  IN_SUMMARY,
+  WHILE_SET, /* in a summary only while it is not 0 */
+  COMPARED,  /* with other cards of the fleet, which matters least for one in trouble */
+  FULL_ONLY,
+};
 
 struct metric {
   const char *type;
@@ -140,11 +146,11 @@ static const struct metric card_metrics[] = {
     {"bool", "hung", condition, CONDITION_HUNG, IN_SUMMARY},
     {"bool", "crashed", condition, CONDITION_CRASHED, IN_SUMMARY},
     {"bool", "device_fault", condition, CONDITION_DEVICE_FAULT, IN_SUMMARY},
-    {"bool", "needs_reset", condition, CONDITION_NEEDS_RESET, IN_SUMMARY},
-    {"bool", "memory_failed", condition, CONDITION_MEMORY_FAILED, IN_SUMMARY},
-    {"bool", "hardware_warning", hardware_warning, 0, IN_SUMMARY},
+    {"bool", "needs_reset", condition, CONDITION_NEEDS_RESET, WHILE_SET},
+    {"bool", "memory_failed", condition, CONDITION_MEMORY_FAILED, WHILE_SET},
+    {"bool", "hardware_warning", hardware_warning, 0, WHILE_SET},
     {"errors", "xid_hardware", xids, XID_HARDWARE, IN_SUMMARY},
-    {"errors", "xid_application", xids, XID_APPLICATION, IN_SUMMARY},
+    {"errors", "xid_application", xids, XID_APPLICATION, FULL_ONLY},
     {"bool", "drill", condition, CONDITION_DRILL, IN_SUMMARY},
     {"bool", "state_damaged", condition, CONDITION_DAMAGED, IN_SUMMARY},
     {"bool", "slow", condition, CONDITION_SLOW, IN_SUMMARY},
@@ -171,7 +177,7 @@ static const struct metric card_metrics[] = {
     {"frequency", "memory_clock_max", property, PROPERTY_MEMORY_CLOCK_MAX, FULL_ONLY},
     {"gauge", "pcie_generation", property, PROPERTY_PCIE_GENERATION, FULL_ONLY},
     {"gauge", "pcie_generation_max", property, PROPERTY_PCIE_GENERATION_MAX, FULL_ONLY},
-    {"count", "pcie_width", property, PROPERTY_PCIE_WIDTH, FULL_ONLY},
+    {"count", "pcie_width", property, PROPERTY_PCIE_WIDTH, COMPARED},
     {"count", "pcie_width_max", property, PROPERTY_PCIE_WIDTH_MAX, FULL_ONLY},
     {"gauge", "pcie_slot_generation", property, PROPERTY_SLOT_GENERATION, FULL_ONLY},
     {"count", "pcie_slot_width", property, PROPERTY_SLOT_WIDTH, FULL_ONLY},
@@ -198,7 +204,12 @@ static const struct metric card_metrics[] = {
     {0},
 };
 
-/* A summary has these for mem_read alone. */
+/* A summary has a probe's metrics of one detail only for these probes. */
+static const probe_set summarised[FULL_ONLY] = {
+    [IN_SUMMARY] = PROBE_BIT(PROBE_mem_read),
+    [COMPARED] = PROBE_BIT(PROBE_sm_fp32) | PROBE_BIT(PROBE_sm_fp64) | PROBE_BIT(PROBE_sm_tensor),
+};
+
 static const struct metric probe_metrics[] = {
     {"bool", "-bad", probe_bad, 0, FULL_ONLY},
     {"bool", "-slow", probe_slow, 0, FULL_ONLY},
@@ -206,10 +217,14 @@ static const struct metric probe_metrics[] = {
     {"invocations", "", probe_runs, 0, FULL_ONLY},
     {"duration", "", probe_seconds, 0, FULL_ONLY},
     {"gauge", "-bytes_per_second", probe_bytes, 0, IN_SUMMARY},
-    {"operations_per_second", "", probe_operations, 0, FULL_ONLY},
+    {"operations_per_second", "", probe_operations, 0, COMPARED},
     {"percent", "-of_peak", probe_share, 0, IN_SUMMARY},
     {0},
 };
+
+static bool counts(const struct metric *metric) {
+  return strcmp(metric->type, "errors") == 0 || strcmp(metric->type, "invocations") == 0;
+}
 
 static void emit(const struct sample_sink *sink, struct sample sample, const char *head,
                  const char *tail) {
@@ -245,9 +260,49 @@ static void emit_identity(const struct sample_sink *sink, const struct gpu_ident
   }
 }
 
+static void emit_rows(const struct sample_sink *sink, const struct subject *subject,
+                      enum detail detail, bool full) {
+  const struct card *card = subject->card;
+  const char *uuid = card->history.gpu.uuid;
+  for (const struct metric *metric = card_metrics; metric->type; metric++) {
+    double value = metric->detail == detail ? metric->read(subject, metric->which) : NAN;
+    if (full || detail != WHILE_SET || value > 0) {
+      emit(sink, (struct sample){uuid, metric->type, .is_counter = counts(metric), .value = value},
+           metric->instance, "");
+    }
+  }
+  for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
+    const struct probe_history *history = &card->history.probes[probe];
+    if (!history->runs || !(history->bad || card->settings.probes & PROBE_BIT(probe)) ||
+        !(full || summarised[detail] & PROBE_BIT(probe))) {
+      continue;
+    }
+    for (const struct metric *metric = probe_metrics; metric->type; metric++) {
+      if (metric->detail == detail) {
+        emit(sink,
+             (struct sample){uuid, metric->type, .is_counter = counts(metric),
+                             .value = metric->read(subject, probe)},
+             probe_catalog[probe].name, metric->instance);
+      }
+    }
+  }
+}
+
+struct summary {
+  const struct sample_sink *sink;
+  unsigned room;
+};
+
+static void take_while_room(void *context, const struct sample *sample) {
+  struct summary *summary = context;
+  if (summary->room > 0) {
+    summary->room--;
+    summary->sink->take(summary->sink->context, sample);
+  }
+}
+
 void metrics_of_card(const struct card *card, double now, const struct sample_sink *sink) {
   static const struct figures withdrawn;
-  const char *uuid = card->history.gpu.uuid;
   bool full = card->settings.metrics == METRICS_FULL;
   struct subject subject = {card, verdict_of(card, now), &card->figures};
   /* Should cycles stop altogether, the last pass's figures must not be served for ever. */
@@ -255,32 +310,17 @@ void metrics_of_card(const struct card *card, double now, const struct sample_si
       card->history.attempt == ATTEMPT_PASSED) {
     subject.figures = &withdrawn;
   }
+  const struct sample_sink bounded = {&(struct summary){sink, SUMMARY_SERIES_MAX}, take_while_room};
+  sink = full ? sink : &bounded;
 
-  for (const struct metric *metric = card_metrics; metric->type; metric++) {
-    if (full || metric->detail == IN_SUMMARY) {
-      emit(sink,
-           (struct sample){uuid, metric->type, .is_counter = metric->read == xids,
-                           .value = metric->read(&subject, metric->which)},
-           metric->instance, "");
-    }
-  }
-  for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
-    const struct probe_history *history = &card->history.probes[probe];
-    if (!history->runs || !(history->bad || card->settings.probes & PROBE_BIT(probe))) {
-      continue;
-    }
-    for (const struct metric *metric = probe_metrics; metric->type; metric++) {
-      if (full || (metric->detail == IN_SUMMARY && probe == PROBE_mem_read)) {
-        bool counts = metric->read == probe_errors || metric->read == probe_runs;
-        emit(sink,
-             (struct sample){uuid, metric->type, .is_counter = counts,
-                             .value = metric->read(&subject, probe)},
-             probe_catalog[probe].name, metric->instance);
-      }
-    }
-  }
-  emit_info(sink, uuid, "skip_reason=", history_skip_reason(&card->history));
+  emit_rows(sink, &subject, IN_SUMMARY, full);
+  emit_info(sink, card->history.gpu.uuid, "skip_reason=", history_skip_reason(&card->history));
   emit_identity(sink, &card->history.gpu, full);
+  emit_rows(sink, &subject, WHILE_SET, full);
+  emit_rows(sink, &subject, COMPARED, full);
+  if (full) {
+    emit_rows(sink, &subject, FULL_ONLY, full);
+  }
 }
 
 void metrics_of_host(const struct host_facts *facts, const struct sample_sink *sink) {

@@ -5,7 +5,7 @@
 #include "core/health/card.h"
 #include "core/health/host_verdict.h"
 
-enum { INSTANCE_SIZE = 128 };
+enum { INSTANCE_SIZE = 128, SUMMARY_SERIES_MAX = 32 };
 
 struct sample {
   const char *subject; /* a UUID, or "host" */
