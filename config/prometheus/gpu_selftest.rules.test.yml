@@ -107,6 +107,46 @@ tests:
               summary: "GPU-3 on a has lost PCIe lanes or speed"
               runbook: runbook.md#gpulinknarrowed
 
+  - name: a lost NVLink and a failed fabric warn
+    interval: 1m
+    input_series:
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="GPU-1",type="nvlink_down"}', values: 1x3}
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="GPU-2",type="fabric_failed"}', values: 1x3}
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="GPU-3",type="nvlink_down"}', values: 0x3}
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: GpuNvlinkDegraded
+        exp_alerts:
+          - exp_labels: {instance: a, gpu_selftest: GPU-1, type: nvlink_down, severity: warning}
+            exp_annotations:
+              summary: "GPU-1 on a has trouble on NVLink: nvlink_down"
+              runbook: runbook.md#gpunvlinkdegraded
+          - exp_labels: {instance: a, gpu_selftest: GPU-2, type: fabric_failed, severity: warning}
+            exp_annotations:
+              summary: "GPU-2 on a has trouble on NVLink: fabric_failed"
+              runbook: runbook.md#gpunvlinkdegraded
+
+  - name: NVLink errors warn when they keep coming or come in a burst, and a stray or an old one does not
+    interval: 5m
+    input_series:
+      - {series: 'collectd_gpu_selftest_errors_total{instance="a",gpu_selftest="GPU-1",type="nvlink"}', values: 0 1 2 3x20}
+      - {series: 'collectd_gpu_selftest_errors_total{instance="a",gpu_selftest="GPU-2",type="nvlink"}', values: 0 0 0 500x20}
+      - {series: 'collectd_gpu_selftest_errors_total{instance="a",gpu_selftest="GPU-3",type="nvlink"}', values: 900 900 902x21}
+    alert_rule_test:
+      - {eval_time: 11m, alertname: GpuNvlinkErrors}
+      - eval_time: 16m
+        alertname: GpuNvlinkErrors
+        exp_alerts:
+          - exp_labels: {instance: a, gpu_selftest: GPU-1, severity: warning}
+            exp_annotations:
+              summary: The NVLink error counters of GPU-1 on a are rising
+              runbook: runbook.md#gpunvlinkerrors
+          - exp_labels: {instance: a, gpu_selftest: GPU-2, severity: warning}
+            exp_annotations:
+              summary: The NVLink error counters of GPU-2 on a are rising
+              runbook: runbook.md#gpunvlinkerrors
+      - {eval_time: 80m, alertname: GpuNvlinkErrors}
+
   - name: state that is damaged or cannot be saved warns, but not a disk that was briefly full
     interval: 1m
     input_series:

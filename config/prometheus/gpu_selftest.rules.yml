@@ -106,6 +106,24 @@ groups:
           summary: "{{ $labels.gpu_selftest }} on {{ $labels.instance }} has lost PCIe lanes or speed"
           runbook: runbook.md#gpulinknarrowed
 
+      - alert: GpuNvlinkDegraded
+        expr: max by (instance, gpu_selftest, type) (collectd_gpu_selftest_bool{type=~"nvlink_down|fabric_failed"}) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.gpu_selftest }} on {{ $labels.instance }} has trouble on NVLink: {{ $labels.type }}"
+          runbook: runbook.md#gpunvlinkdegraded
+
+      # A link corrects these errors itself, so a stray one is no news: they must keep coming, or come in a burst.
+      - alert: GpuNvlinkErrors
+        expr: |
+          group by (instance, gpu_selftest) (
+            changes(collectd_gpu_selftest_errors_total{type="nvlink"}[1h]) >= 3
+            or increase(collectd_gpu_selftest_errors_total{type="nvlink"}[1h]) >= 100)
+        labels: {severity: warning}
+        annotations:
+          summary: "The NVLink error counters of {{ $labels.gpu_selftest }} on {{ $labels.instance }} are rising"
+          runbook: runbook.md#gpunvlinkerrors
+
       - alert: GpuStale
         expr: max by (instance, gpu_selftest) (collectd_gpu_selftest_bool{type="stale"}) == 1
         labels: {severity: warning}

@@ -30,6 +30,13 @@ static void print_properties(const struct finding *finding) {
     printf("  link       up to PCIe %.0f x%.0f\n", value[PROPERTY_PCIE_GENERATION_MAX],
            value[PROPERTY_PCIE_WIDTH_MAX]);
   }
+  if (known[PROPERTY_NVLINKS]) {
+    printf("  NVLink     %.0f of %.0f up", value[PROPERTY_NVLINKS_UP], value[PROPERTY_NVLINKS]);
+    if (known[PROPERTY_NVLINK_SPEED]) {
+      printf(", %s each way on each", spell_rate(value[PROPERTY_NVLINK_SPEED]).text);
+    }
+    puts(value[PROPERTY_NVLINKS_TO_SWITCH] > 0 ? ", to a switch" : "");
+  }
   if (known[PROPERTY_TEMPERATURE] && known[PROPERTY_POWER]) {
     printf("  now        %.0f C, %.0f W of %.0f W\n", value[PROPERTY_TEMPERATURE],
            value[PROPERTY_POWER], value[PROPERTY_POWER_LIMIT]);

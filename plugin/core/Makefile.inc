@@ -43,6 +43,8 @@ libcore_a_SOURCES = \
 	plugin/core/health/host_verdict.h \
 	plugin/core/health/link.c \
 	plugin/core/health/link.h \
+	plugin/core/health/nvlinks.c \
+	plugin/core/health/nvlinks.h \
 	plugin/core/health/roster.c \
 	plugin/core/health/roster.h \
 	plugin/core/health/signs.c \

@@ -20,6 +20,10 @@ struct gpu_identity {
 /* What the driver asks an operator to do, by NVML's numbers. Higher ones ask for a drain. */
 enum recovery { RECOVERY_NONE, RECOVERY_RESET, RECOVERY_REBOOT };
 
+/* How far the fabric manager has taken a card in, and the fabric's health, by NVML's numbers. */
+enum fabric_state { FABRIC_NONE, FABRIC_NOT_STARTED, FABRIC_IN_PROGRESS, FABRIC_REGISTERED };
+enum fabric_health { FABRIC_HEALTHY = 1, FABRIC_UNHEALTHY, FABRIC_LIMITED };
+
 /* PROPERTY(identifier, name in JSON). Base units: bytes, hertz, watts, degrees Celsius. */
 #define PROPERTY_TABLE(PROPERTY)                                                                   \
   PROPERTY(SMS, "sms")                                                                             \
@@ -42,6 +46,19 @@ enum recovery { RECOVERY_NONE, RECOVERY_RESET, RECOVERY_REBOOT };
   /* The most that the port above the card can do, where sysfs shows a real one. */                \
   PROPERTY(SLOT_GENERATION, "pcie_slot_generation")                                                \
   PROPERTY(SLOT_WIDTH, "pcie_slot_width")                                                          \
+  PROPERTY(NVLINKS, "nvlinks")                                                                     \
+  PROPERTY(NVLINKS_UP, "nvlinks_up")                                                               \
+  PROPERTY(NVLINKS_TO_SWITCH, "nvlinks_to_switch")                                                 \
+  /* Of the slowest link that is up, one way. The counts are over all links. */                    \
+  PROPERTY(NVLINK_SPEED, "nvlink_bytes_per_second")                                                \
+  PROPERTY(NVLINK_REPLAYS, "nvlink_replays")                                                       \
+  PROPERTY(NVLINK_RECOVERIES, "nvlink_recoveries")                                                 \
+  PROPERTY(NVLINK_CRC_ERRORS, "nvlink_crc_errors")                                                 \
+  /* An enum fabric_state. Once it is registered: NVML's result code, and an enum fabric_health.   \
+   */                                                                                              \
+  PROPERTY(FABRIC_STATE, "fabric_state")                                                           \
+  PROPERTY(FABRIC_STATUS, "fabric_status")                                                         \
+  PROPERTY(FABRIC_HEALTH, "fabric_health")                                                         \
   PROPERTY(ECC_ENABLED, "ecc_enabled")                                                             \
   PROPERTY(ECC_CORRECTED, "ecc_corrected")                                                         \
   PROPERTY(ECC_UNCORRECTED, "ecc_uncorrected")                                                     \

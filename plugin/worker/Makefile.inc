@@ -18,6 +18,8 @@ libworker_a_SOURCES = \
 	plugin/worker/driver/load.h \
 	plugin/worker/driver/numa.c \
 	plugin/worker/driver/numa.h \
+	plugin/worker/driver/nvlink.c \
+	plugin/worker/driver/nvlink.h \
 	plugin/worker/driver/nvml_api.c \
 	plugin/worker/driver/nvml_api.h \
 	plugin/worker/driver/nvml_card.c \

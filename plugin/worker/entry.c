@@ -7,6 +7,7 @@
 
 #include "protocol/problem.h"
 #include "worker/driver/numa.h"
+#include "worker/driver/nvlink.h"
 #include "worker/driver/process_age.h"
 #include "worker/driver/sensors.h"
 #include "worker/runner/lock.h"
@@ -156,6 +157,7 @@ void worker_enter(const struct request *request, struct lifeline *lifeline, work
   struct worker worker = {.request = request, .lifeline = lifeline};
   if (card_open(&worker.card, &request->gpu, send_driver_start, &worker.problem)) {
     sensors_read_fixed(&worker.card, &worker.properties);
+    nvlink_read(&worker.card, &worker.properties);
     sensors_read_state(&worker.card, &worker.properties);
     SEND(RECORD_PROPERTIES, .properties = worker.properties);
     if (task) {

@@ -92,9 +92,9 @@ def test_a_failed_nvml_call_pages_nobody_and_passes_only_work_that_was_done(tmp_
         for function in Host(tmp_path).run()[2]:
             del sound_calls[function]
         assert sound_calls
-    # The watcher asks for these as long as the exam lasts.
+    # The watcher asks for the first as long as the exam lasts, and each link gets the second.
     for function in sound_calls:
-        if function.startswith("nvmlDeviceGetComputeRunningProcesses"):
+        if function.startswith(("nvmlDeviceGetComputeRunningProcesses", "nvmlDeviceGetNvLink")):
             sound_calls[function] = min(sound_calls[function], 5)
     for function, number in each_call(sound_calls, "nvml"):
         failure = f"{function}:{number}:{UNKNOWN_ERROR}"

@@ -2,6 +2,7 @@ pytest_files += \
 	tests/integration/test_bad_disks.py \
 	tests/integration/test_busy_cards.py \
 	tests/integration/test_dead_cards.py \
+	tests/integration/test_nvlink.py \
 	tests/integration/test_plugin.py \
 	tests/integration/test_result_codes.py \
 	tests/integration/test_run.py \

@@ -23,7 +23,8 @@ sim_libcuda_so_1_CXXFLAGS = $(AM_CXXFLAGS) -fvisibility=hidden -fno-strict-alias
 sim_libcuda_so_1_LDFLAGS = -shared -Wl,-soname,libcuda.so.1
 sim_libcuda_so_1_LDADD = -ldl
 
-sim_libnvidia_ml_so_1_SOURCES = tests/sim/nvml.cpp tests/sim/spec.cpp tests/sim/spec.h
+sim_libnvidia_ml_so_1_SOURCES = tests/sim/nvlink.cpp tests/sim/nvlink.h tests/sim/nvml.cpp \
+	tests/sim/spec.cpp tests/sim/spec.h
 sim_libnvidia_ml_so_1_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
 sim_libnvidia_ml_so_1_CXXFLAGS = $(AM_CXXFLAGS) -fvisibility=hidden
 sim_libnvidia_ml_so_1_LDFLAGS = -shared -Wl,-soname,libnvidia-ml.so.1

@@ -6,6 +6,7 @@
 #include <fstream>
 #include <nvml.h>
 
+#include "nvlink.h"
 #include "spec.h"
 
 using sim::Card;
@@ -261,6 +262,9 @@ nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int count, nvmlFieldV
   ENTER_CARD
   constexpr unsigned RECOVERY_ACTION = 230;
   for (nvmlFieldValue_t *field = fields; field < fields + count; field++) {
+    if (sim::read_nvlink_field(card, *field)) {
+      continue;
+    }
     const bool recovery = field->fieldId == RECOVERY_ACTION;
     const unsigned action = card.is("drain") ? 4 : card.is("reset");
     field->nvmlReturn = recovery || field->fieldId == NVML_FI_DEV_RETIRED_PENDING

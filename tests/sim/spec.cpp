@@ -28,6 +28,9 @@ Host read_host() {
       "moved",      "nofabric",     "remapfailed", "remappending", "retiring",      "sram",
       "eccerrors",  "inforom",      "slowdown",    "hot",          "gen1",          "gen4",
       "locked",     "confidential", "unified",     "coherent",     "unsplit",       "tight"};
+  const std::set<std::string> link_words = {"linkdown",  "nolinks",   "bridged",
+                                            "unbridged", "noisylink", "oldlinks",
+                                            "newlinks",  "badfabric", "sickfabric"};
   std::string spec = variable("GPU_SIM");
   if (!variable("GPU_SIM_FILE").empty()) {
     std::ifstream(variable("GPU_SIM_FILE")) >> spec;
@@ -42,7 +45,7 @@ Host read_host() {
   for (unsigned position = 0; std::getline(stream, word, ','); position++) {
     std::istringstream parts(word);
     for (std::string part; std::getline(parts, part, '+');) {
-      if (!words.count(part)) {
+      if (!words.count(part) && !link_words.count(part)) {
         fprintf(stderr, "simulated driver: unknown word \"%s\" in the spec\n", part.c_str());
         return {"nodriver", {}, {}};
       }
@@ -96,6 +99,13 @@ uint64_t Card::free_bytes() const {
     return 3 * MEBIBYTE;
   }
   return is("busy") || is("hidden") ? total_bytes() / 2 : total_bytes();
+}
+
+unsigned Card::links_up() const {
+  if (is("nolinks") || is("unbridged") || is("mig") || is("unsplit")) {
+    return 0;
+  }
+  return NVLINKS - is("linkdown");
 }
 
 int enter(const char *function) {

@@ -19,6 +19,8 @@ constexpr unsigned BUS_BITS = 64;
 constexpr unsigned L2_BYTES = 32 << 10;
 constexpr unsigned SHARED_BYTES = 48 << 10;
 constexpr unsigned MIG_INSTANCES = 2;
+constexpr unsigned NVLINKS = 12;
+constexpr unsigned NVLINK_MEGABYTES = 25; // a second, on one link
 
 struct Card {
   std::string word; // one or several, joined by "+"
@@ -33,6 +35,7 @@ struct Card {
   std::string pci() const;
   uint64_t total_bytes() const;
   uint64_t free_bytes() const;
+  unsigned links_up() const;
 };
 
 struct Host {

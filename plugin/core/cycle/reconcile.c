@@ -9,6 +9,7 @@ static struct card *enrol(struct roster *roster, const struct gpu_identity *gpu,
   if (card) {
     if (strcmp(card->history.gpu.pci, gpu->pci) != 0) {
       card->history.link = (struct link){0}; /* another slot may be another width */
+      nvlinks_forget_wiring(&card->history.nvlinks);
     }
     card->history.gpu = *gpu;
     card->settings = config_for_gpu(roster->config, gpu);

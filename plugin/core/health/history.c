@@ -95,6 +95,7 @@ void history_take(struct history *history, const struct exam *exam, const struct
   }
   courtesy_take(&history->courtesy, exam, circumstances->now);
   link_take(&history->link, &exam->properties);
+  nvlinks_take(&history->nvlinks, &exam->properties);
   signs_take(&history->signs, &exam->properties, circumstances->now);
   if (exam->drilled) {
     take_drill(&history->drill, &exam->drill, circumstances->now + circumstances->drill_hold);
@@ -158,6 +159,7 @@ void history_clear(struct history *history, double now) {
                        !signs_memory_failed(&history->signs);
   history->unanswered = 0;
   signs_clear(&history->signs);
+  nvlinks_clear(&history->nvlinks);
   memset(&history->latch, 0, sizeof history->latch);
   history->drill = (struct drill){0};
   history->fault = FAULT_NONE;
@@ -174,4 +176,5 @@ void history_clear(struct history *history, double now) {
 void history_forget_baselines(struct history *history) {
   memset(&history->speeds, 0, sizeof history->speeds);
   memset(&history->link, 0, sizeof history->link);
+  nvlinks_forget_wiring(&history->nvlinks);
 }

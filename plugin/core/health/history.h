@@ -6,6 +6,7 @@
 #include "core/health/courtesy.h"
 #include "core/health/evidence.h"
 #include "core/health/link.h"
+#include "core/health/nvlinks.h"
 #include "core/health/signs.h"
 #include "core/health/speed.h"
 #include "core/health/xids.h"
@@ -59,6 +60,7 @@ struct history {
   char fault_reason[TEXT_SIZE];
   struct courtesy courtesy;
   struct link link;
+  struct nvlinks nvlinks;
   struct signs signs;
   struct xids xids;
   char damage[TEXT_SIZE]; /* why earlier state could not be read; empty if it could */

@@ -59,10 +59,32 @@ void roster_tidy(struct roster *roster) {
   }
 }
 
+static struct nvlink_siblings find_nvlink_siblings(const struct roster *roster,
+                                                   const struct card *card) {
+  struct nvlink_siblings siblings = {0};
+  bool direct = false;
+  for (size_t i = 0; i < roster->count; i++) {
+    const struct history *other = &roster->cards[i]->history;
+    if (other->retired) {
+      continue;
+    }
+    siblings.partner_away |=
+        other->gpu.parent_uuid[0] || other->skip == SKIP_MIG || other->skip == SKIP_ABSENT;
+    if (strcmp(other->gpu.name, card->history.gpu.name) == 0) {
+      direct |= other->nvlinks.direct;
+      siblings.up = MAX(siblings.up, other->nvlinks.switched ? other->nvlinks.best : 0);
+    }
+  }
+  siblings.up = direct ? 0 : siblings.up;
+  return siblings;
+}
+
 void roster_compare_links(struct roster *roster) {
   for (size_t i = 0; i < roster->count; i++) {
     struct card *card = roster->cards[i];
     card->siblings = (struct link_siblings){0};
+    card->nvlink_siblings = card->history.nvlinks.read ? find_nvlink_siblings(roster, card)
+                                                       : (struct nvlink_siblings){0};
     for (size_t k = 0; card->history.link.width.latest && k < roster->count; k++) {
       const struct history *other = &roster->cards[k]->history;
       if (!other->retired && strcmp(other->gpu.name, card->history.gpu.name) == 0) {

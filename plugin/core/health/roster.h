@@ -20,7 +20,7 @@ struct card *roster_card(struct roster *roster, const char *uuid, double now);
 /* Drops forgotten and overlooked cards, and puts the rest in nvidia-smi's order. */
 void roster_tidy(struct roster *roster);
 
-/* Sets each card's `siblings`. */
+/* Sets each card's `siblings` and `nvlink_siblings`. */
 void roster_compare_links(struct roster *roster);
 
 size_t roster_count_matches(const struct roster *roster, const struct selector *selector);

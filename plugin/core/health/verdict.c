@@ -25,6 +25,8 @@ const struct condition_info condition_table[CONDITION_COUNT] = {
     {"ecc_errors", CONDITION_ECC, HEALTH_DEGRADED},
     {"maintenance", CONDITION_MAINTENANCE, HEALTH_DEGRADED},
     {"slowdown", CONDITION_SLOWDOWN, HEALTH_DEGRADED},
+    {"nvlink_down", CONDITION_NVLINK_DOWN, HEALTH_DEGRADED},
+    {"fabric_failed", CONDITION_FABRIC, HEALTH_DEGRADED},
     {"slow", CONDITION_SLOW, HEALTH_DEGRADED},
     {"link_narrowed", CONDITION_NARROWED, HEALTH_DEGRADED},
     {"stale", CONDITION_STALE, HEALTH_DEGRADED},
@@ -88,6 +90,9 @@ struct verdict verdict_of(const struct card *card, double now) {
                   when(signs_need_maintenance(signs), CONDITION_MAINTENANCE) |
                   when(signs_new_ecc_errors(signs, now), CONDITION_ECC) |
                   when(signs_slowdown(signs, readings), CONDITION_SLOWDOWN);
+    conditions |=
+        when(nvlinks_are_missing(&history->nvlinks, card->nvlink_siblings), CONDITION_NVLINK_DOWN) |
+        when(nvlinks_fabric_failed(&history->nvlinks), CONDITION_FABRIC);
     conditions |= fault_conditions[history->fault] |
                   when(now < history->drill.until, CONDITION_DRILL) |
                   when(find_slow(card) != NULL, CONDITION_SLOW) |
@@ -161,6 +166,12 @@ static void condition_describe(char *buffer, size_t size, const struct card *car
     break;
   case CONDITION_NARROWED:
     link_describe(buffer, size, &history->link, card->siblings);
+    break;
+  case CONDITION_NVLINK_DOWN:
+    nvlinks_describe(buffer, size, &history->nvlinks, card->nvlink_siblings);
+    break;
+  case CONDITION_FABRIC:
+    nvlinks_describe_fabric(buffer, size, &history->nvlinks);
     break;
   case CONDITION_NEEDS_RESET:
     text_add(buffer, size, "%s", signs_need_reset(&history->signs));

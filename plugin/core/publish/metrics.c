@@ -43,6 +43,11 @@ READER(xids) {
   return (double)(which == XID_HARDWARE ? counts->hardware : counts->application);
 }
 
+READER(nvlink_errors) {
+  const struct nvlinks *links = &subject->card->history.nvlinks;
+  return nvlinks_count_errors(links) ? (double)links->errors : NAN;
+}
+
 READER(any_wrong) {
   bool wrong = latch_count(&subject->card->history.latch) > 0;
   for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
@@ -155,6 +160,9 @@ static const struct metric card_metrics[] = {
     {"bool", "state_damaged", condition, CONDITION_DAMAGED, IN_SUMMARY},
     {"bool", "slow", condition, CONDITION_SLOW, IN_SUMMARY},
     {"bool", "link_narrowed", condition, CONDITION_NARROWED, IN_SUMMARY},
+    {"bool", "nvlink_down", condition, CONDITION_NVLINK_DOWN, WHILE_SET},
+    {"bool", "fabric_failed", condition, CONDITION_FABRIC, WHILE_SET},
+    {"errors", "nvlink", nvlink_errors, 0, IN_SUMMARY},
     {"bool", "stale", condition, CONDITION_STALE, IN_SUMMARY},
     {"bool", "busy", busy, 0, IN_SUMMARY},
     {"bool", "skipped", skipped, 0, IN_SUMMARY},
@@ -181,6 +189,16 @@ static const struct metric card_metrics[] = {
     {"count", "pcie_width_max", property, PROPERTY_PCIE_WIDTH_MAX, FULL_ONLY},
     {"gauge", "pcie_slot_generation", property, PROPERTY_SLOT_GENERATION, FULL_ONLY},
     {"count", "pcie_slot_width", property, PROPERTY_SLOT_WIDTH, FULL_ONLY},
+    {"count", "nvlinks", property, PROPERTY_NVLINKS, FULL_ONLY},
+    {"count", "nvlinks_up", property, PROPERTY_NVLINKS_UP, FULL_ONLY},
+    {"count", "nvlinks_to_switch", property, PROPERTY_NVLINKS_TO_SWITCH, FULL_ONLY},
+    {"gauge", "nvlink-bytes_per_second", property, PROPERTY_NVLINK_SPEED, FULL_ONLY},
+    {"count", "nvlink_replays", property, PROPERTY_NVLINK_REPLAYS, FULL_ONLY},
+    {"count", "nvlink_recoveries", property, PROPERTY_NVLINK_RECOVERIES, FULL_ONLY},
+    {"count", "nvlink_crc_errors", property, PROPERTY_NVLINK_CRC_ERRORS, FULL_ONLY},
+    {"gauge", "fabric_state", property, PROPERTY_FABRIC_STATE, FULL_ONLY},
+    {"gauge", "fabric_status", property, PROPERTY_FABRIC_STATUS, FULL_ONLY},
+    {"gauge", "fabric_health", property, PROPERTY_FABRIC_HEALTH, FULL_ONLY},
     {"bool", "ecc_enabled", property, PROPERTY_ECC_ENABLED, FULL_ONLY},
     {"count", "ecc_corrected", property, PROPERTY_ECC_CORRECTED, FULL_ONLY},
     {"count", "ecc_uncorrected", property, PROPERTY_ECC_UNCORRECTED, FULL_ONLY},

@@ -109,6 +109,25 @@ static const struct field link_fields[] = {
     {0},
 };
 
+static const struct field nvlink_counter_fields[] = {
+    FIELD(struct nvlink_counter, read, flag),
+    FIELD(struct nvlink_counter, latest, double),
+    {0},
+};
+
+static const struct field nvlinks_fields[] = {
+    FIELD(struct nvlinks, read, flag),
+    FIELD(struct nvlinks, up, unsigned),
+    FIELD(struct nvlinks, best, unsigned),
+    FIELD(struct nvlinks, switched, flag),
+    FIELD(struct nvlinks, direct, flag),
+    FIELD_WITH(struct nvlinks, counters, list, nvlink_counter_fields, NVLINK_COUNTERS),
+    FIELD(struct nvlinks, errors, uint64),
+    FIELD(struct nvlinks, fabric_status, unsigned),
+    FIELD(struct nvlinks, fabric_health, unsigned),
+    {0},
+};
+
 static const struct field signs_fields[] = {
     FIELD(struct signs, recovery, unsigned),       FIELD(struct signs, remap_failed, flag),
     FIELD(struct signs, sram_threshold, flag),     FIELD(struct signs, remap_pending, flag),
@@ -169,6 +188,7 @@ static const struct field history_fields[] = {
     FIELD(struct history, unanswered, unsigned),
     FIELD_WITH(struct history, courtesy, object, courtesy_fields, 0),
     FIELD_WITH(struct history, link, object, link_fields, 0),
+    FIELD_WITH(struct history, nvlinks, object, nvlinks_fields, 0),
     FIELD_WITH(struct history, signs, object, signs_fields, 0),
     FIELD_WITH(struct history, xids, object, xids_fields, 0),
     FIELD(struct history, damage, text),

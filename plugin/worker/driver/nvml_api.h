@@ -22,6 +22,8 @@
   F(nvmlDeviceGetClockInfo) F(nvmlDeviceGetMaxClockInfo)                                           \
   F(nvmlDeviceGetCurrPcieLinkGeneration) F(nvmlDeviceGetCurrPcieLinkWidth)                         \
   F(nvmlDeviceGetMaxPcieLinkGeneration) F(nvmlDeviceGetMaxPcieLinkWidth)                           \
+  F(nvmlDeviceGetNvLinkState) F(nvmlDeviceGetNvLinkErrorCounter)                                   \
+  F(nvmlDeviceGetNvLinkRemoteDeviceType)                                                           \
   F(nvmlDeviceGetEccMode) F(nvmlDeviceGetTotalEccErrors) F(nvmlDeviceGetRemappedRows)              \
   F(nvmlDeviceGetTemperature) F(nvmlDeviceGetPowerUsage) F(nvmlDeviceGetEnforcedPowerLimit)        \
   F(nvmlDeviceGetPowerManagementDefaultLimit) F(nvmlDeviceGetCurrentClocksThrottleReasons)    \
@@ -29,6 +31,7 @@
 
 /* Later drivers add these. They are declared below, since the headers of CUDA 12.0 lack them. */
 #define NVML_OPTIONAL_FUNCTIONS(F)                                                                 \
+  F(nvmlDeviceGetGpuFabricInfo) F(nvmlDeviceGetGpuFabricInfoV)                                     \
   F(nvmlDeviceGetSramEccErrorStatus) F(nvmlSystemGetConfComputeState) F(nvmlDeviceGetNumaNodeId)
 /* clang-format on */
 
@@ -46,6 +49,22 @@ struct nvml_confidential_state {
   unsigned developer_tools;
 };
 
+/* nvmlGpuFabricInfo_t */
+struct nvml_registration {
+  unsigned char cluster[16];
+  nvmlReturn_t status;
+  unsigned clique;
+  unsigned char state;
+};
+
+/* nvmlGpuFabricInfo_v3_t; the second version ends before the summary. */
+struct nvml_fabric {
+  unsigned version;
+  struct nvml_registration registration;
+  unsigned health_mask;
+  unsigned char health_summary;
+};
+
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 struct nvml_api {
@@ -53,6 +72,8 @@ struct nvml_api {
   nvmlReturn_t (*nvmlDeviceGetSramEccErrorStatus)(nvmlDevice_t, struct nvml_sram_status *);
   nvmlReturn_t (*nvmlSystemGetConfComputeState)(struct nvml_confidential_state *);
   nvmlReturn_t (*nvmlDeviceGetNumaNodeId)(nvmlDevice_t, unsigned *);
+  nvmlReturn_t (*nvmlDeviceGetGpuFabricInfo)(nvmlDevice_t, struct nvml_registration *);
+  nvmlReturn_t (*nvmlDeviceGetGpuFabricInfoV)(nvmlDevice_t, struct nvml_fabric *);
   double start_seconds; /* that nvml_start took */
 };
 #pragma GCC diagnostic pop

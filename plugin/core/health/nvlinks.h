@@ -1,0 +1,58 @@
+/* A card's NVLinks and its fabric, against what they should be. Pure.
+ *
+ * The number of links that a card has proves nothing: one without a bridge has them all down, and
+ * some boards wire only a part. So links are missing only if this card has had more up, or if
+ * another of its model has and all of them hang on a switch. */
+#ifndef CORE_HEALTH_NVLINKS_H
+#define CORE_HEALTH_NVLINKS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "protocol/gpu.h"
+
+enum { NVLINK_COUNTERS = 3 };
+
+struct nvlink_counter {
+  bool read;
+  double latest; /* the driver's, which starts again at a reset */
+};
+
+struct nvlinks {
+  bool read; /* `up` is from a reading */
+  unsigned up;
+  unsigned best; /* at this PCI address */
+  bool switched; /* when it last had links up, all of them led to a switch */
+  bool direct;   /* or some led elsewhere */
+
+  struct nvlink_counter counters[NVLINK_COUNTERS];
+  uint64_t errors; /* all their rises together */
+
+  unsigned fabric_status; /* NVML's error from joining the fabric, or 0 */
+  unsigned fabric_health; /* an enum fabric_health */
+};
+
+/* What the host's other cards say about this one's links. */
+struct nvlink_siblings {
+  unsigned up;       /* the best of its model, where all hang on a switch; otherwise 0 */
+  bool partner_away; /* some card is in MIG mode or put to another use, and its links are down */
+};
+
+void nvlinks_take(struct nvlinks *links, const struct properties *properties);
+
+/* Ends the verdicts until the next reading. */
+void nvlinks_clear(struct nvlinks *links);
+
+/* Forgets how the card was wired, and keeps its count of errors. */
+void nvlinks_forget_wiring(struct nvlinks *links);
+
+bool nvlinks_are_missing(const struct nvlinks *links, struct nvlink_siblings siblings);
+bool nvlinks_fabric_failed(const struct nvlinks *links);
+bool nvlinks_count_errors(const struct nvlinks *links);
+
+/* These append to the text in `buffer`. */
+void nvlinks_describe(char *buffer, size_t size, const struct nvlinks *links,
+                      struct nvlink_siblings siblings);
+void nvlinks_describe_fabric(char *buffer, size_t size, const struct nvlinks *links);
+
+#endif
