@@ -25,12 +25,12 @@ _gpu_selftest() {
 
   COMPREPLY=()
   case $previous in
-  --config | --worker | --state-dir | check-config)
+  --config | --worker | --state-dir | --output | check-config)
     compopt -o default
     return
     ;;
-  --variant | --elements | --seed | --buffer | --duration | --for | --sm) return ;;
-  --format) words='text json lines' ;;
+  --variant | --elements | --seed | --buffer | --duration | --for | --sm | --reason) return ;;
+  --format) words='text json lines prometheus' ;;
   --gpu) words=$(_gpu_selftest_ids "$program") ;;
   --probe)
     prefix=${current%"${current##*,}"}
@@ -41,7 +41,7 @@ _gpu_selftest() {
       words=$("$program" "${command:-run}" --help | awk '$1 ~ /^--/ { print $1 }')
     elif [[ -z $command ]]; then
       words=$commands
-    elif [[ $command =~ ^(status|clear|drill)$ ]]; then
+    elif [[ $command =~ ^(status|history|report|clear|drill)$ ]]; then
       words=$(_gpu_selftest_ids "$program")
     fi
     ;;

@@ -3,11 +3,14 @@
 #include <errno.h>
 #include <math.h>
 #include <poll.h>
+#include <pwd.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cli/invocation.h"
 #include "core/health/verdict.h"
+#include "core/state/events.h"
 #include "core/state/pause.h"
 #include "core/state/unsaved.h"
 #include "protocol/lock_name.h"
@@ -51,43 +54,38 @@ static bool has_paused(const struct unsaved *unsaved, const void *subject) {
   return unsaved->state.paused && !unsaved->state.working;
 }
 
-/* After a card is removed or replaced, another may answer to its index or its address. */
-static bool is_ambiguous(const struct roster *roster, const struct selector *selector) {
-  const char *first = NULL;
-  for (size_t i = 0; selector->kind != SELECT_GLOB && i < roster->count; i++) {
-    const struct gpu_identity *gpu = &roster->cards[i]->history.gpu;
-    const char *board = gpu->parent_uuid[0] ? gpu->parent_uuid : gpu->uuid;
-    if (!selector_matches(selector, gpu)) {
-      continue;
-    }
-    if (first && strcmp(first, board) != 0) {
-      return !complain("\"%s\" fits both %s and %s; give the UUID", selector->text, first, board);
-    }
-    first = board;
+/* Under sudo, whoever called it too. */
+static void name_user(char *name, size_t size) {
+  const struct passwd *account = getpwuid(getuid());
+  const char *caller = getuid() == 0 ? getenv("SUDO_USER") : NULL;
+  if (!account) {
+    text_set(name, size, "user %u", getuid());
+  } else if (caller && caller[0] && strcmp(caller, account->pw_name) != 0) {
+    text_set(name, size, "%.32s as %s", caller, account->pw_name);
+  } else {
+    text_set(name, size, "%s", account->pw_name);
   }
-  return false;
 }
 
+typedef const char *card_change(struct store *store, struct card *card, const char *user,
+                                const struct options *options);
+
 /* Applies `change` to each card that the operand names, and prints what it says it did. */
-static enum status amend(struct invocation *invocation,
-                         const char *(*change)(struct card *, const struct options *)) {
+static enum status amend(struct invocation *invocation, card_change *change) {
   struct host *host = &invocation->host;
   const struct cycle_options *cycle = &invocation->options.cycle;
-  if (roster_count_matches(&host->roster, cycle->selectors) == 0) {
-    complain("no GPU stored in %s matches \"%s\"; %s", host->store.directory.path,
-             cycle->selectors->text,
-             host->store.problem[0] ? host->store.problem : "`gpu-selftest status` shows them");
+  /* After a card is removed or replaced, another may answer to its index or its address. */
+  if (!invocation_names_card(invocation, cycle->selectors->kind != SELECT_GLOB)) {
     return STATUS_UNKNOWN;
   }
-  if (is_ambiguous(&host->roster, cycle->selectors)) {
-    return STATUS_UNKNOWN;
-  }
+  char user[USER_SIZE];
+  name_user(user, sizeof user);
   host->store.writable = true; /* so that a refusal names its cause */
   for (size_t i = 0; i < host->roster.count; i++) {
     struct card *card = host->roster.cards[i];
     if (cycle_covers(cycle, card)) {
       store_begin(&host->store, card);
-      const char *outcome = change(card, &invocation->options);
+      const char *outcome = change(&host->store, card, user, &invocation->options);
       if (!store_commit(&host->store, card)) {
         complain("%s", host->store.problem);
         return STATUS_UNKNOWN;
@@ -98,16 +96,29 @@ static enum status amend(struct invocation *invocation,
       printf("%s: %s\n", card->history.gpu.uuid, outcome);
     }
   }
+  if (archive_is_behind(&host->store.archive)) {
+    complain("warning: the card's history does not show this: %s", host->store.problem);
+  }
   return STATUS_OK;
 }
 
-static const char *clear_card(struct card *card, const struct options *options) {
-  if (card->history.fault == FAULT_LOST) {
-    card->forgotten = true;
-    return "forgotten; if it comes back it starts afresh";
-  }
+static const char *clear_card(struct store *store, struct card *card, const char *user,
+                              const struct options *options) {
   double now = clock_now().wall;
-  bool has_problem = verdict_of(card, now).conditions || card->history.drill.requested;
+  struct verdict verdict = verdict_of(card, now);
+  char what[TEXT_SIZE] = "";
+  if (verdict.conditions) {
+    verdict_describe(what, sizeof what, card, verdict);
+  }
+  store_catch_up(store, card);
+  store_add_event(
+      store, card,
+      event_of_clear(&card->history.past, user, options->reason ? options->reason : "", what, now));
+  if (history_is_gone(&card->history)) {
+    card->forgotten = true;
+    return "forgotten; if it comes back it starts afresh, and keeps its history";
+  }
+  bool has_problem = verdict.conditions || card->history.drill.requested;
   history_clear(&card->history, now);
   card->storage.unsaved_results = 0;
   if (options->given & OPTION_BIT(BASELINES)) {
@@ -122,9 +133,12 @@ enum status command_clear(struct invocation *invocation) {
   return amend(invocation, clear_card);
 }
 
-static const char *request_drill(struct card *card, const struct options *options) {
+static const char *request_drill(struct store *store, struct card *card, const char *user,
+                                 const struct options *options) {
   card->history.drill.requested = true;
   card->history.drill.sm = (unsigned)options->sm;
+  store_add_event(store, card,
+                  event_of_drill_request(&card->history.drill, user, clock_now().wall));
   return "the plugin's next cycle will flip a bit and raise a failure marked DRILL";
 }
 

@@ -2,12 +2,15 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "core/config/config.h"
 #include "core/state/pause.h"
 #include "core/state/unsaved.h"
+#include "protocol/plain_text.h"
 
 /* Seconds. */
 static const double LOCK_PATIENCE = 10;
@@ -19,9 +22,24 @@ bool invocation_interrupted(void) {
   return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM);
 }
 
+static bool heeds_pause(struct invocation *invocation) {
+  struct moment now = clock_now();
+  invocation->paused |= invocation->options.cycle.scheduled &&
+                        now.wall < pause_end(&invocation->host.store.directory, now);
+  return invocation->paused;
+}
+
 static bool should_stop(void *context) {
-  (void)context;
-  return invocation_interrupted();
+  return invocation_interrupted() || heeds_pause(context);
+}
+
+/* A container has a name of its own, so it can be told the host's. */
+static void find_host_name(char *name, size_t size) {
+  const char *given = getenv("GPU_SELFTEST_HOST");
+  struct utsname system;
+  uname(&system);
+  text_set(name, size, "%s", given && given[0] ? given : system.nodename);
+  text_make_plain(name);
 }
 
 /* Beside this program in a build tree, in ../libexec in a moved installation, or as installed. */
@@ -55,14 +73,18 @@ void invocation_open(struct invocation *invocation) {
   } else {
     find_worker(invocation->worker, sizeof invocation->worker);
   }
+  find_host_name(invocation->host_name, sizeof invocation->host_name);
   /* The default directory is the plugin's to make: trying the command leaves nothing behind. */
-  bool chosen = strcmp(settings->state_dir, GPU_SELFTEST_STATE_DIR) != 0;
+  bool chosen =
+      strcmp(settings->state_dir, GPU_SELFTEST_STATE_DIR) != 0 || options->cycle.scheduled;
   invocation->host = (struct host){
       .config = &invocation->config,
       .roster.config = &invocation->config,
       .store = {{settings->state_dir, .create = chosen, .disk.patience = DISK_PATIENCE},
                 .patience = LOCK_PATIENCE},
-      .supervisor = {invocation->worker, .inherited_lock = -1, .should_stop = should_stop},
+      .supervisor = {invocation->worker, .inherited_lock = -1, .should_stop = should_stop,
+                     .context = invocation},
+      .pci_devices = options->cycle.scheduled ? PCI_DEVICES_DIRECTORY : NULL,
   };
 }
 
@@ -103,7 +125,9 @@ bool invocation_survey(struct invocation *invocation, bool save) {
       !directory_is_writable(directory) || plugin_is_running(directory) || unsaved.present;
   unsaved_free(&unsaved);
   store_load(&host->store, &host->roster);
-  host_survey(host, false);
+  if (!heeds_pause(invocation)) {
+    host_survey(host, invocation->options.cycle.scheduled);
+  }
   host_settle(host);
   if (host->inventory.status != INVENTORY_COMPLETE) {
     return true;
@@ -117,4 +141,29 @@ bool invocation_survey(struct invocation *invocation, bool save) {
     }
   }
   return true;
+}
+
+static const char *board_of(const struct gpu_identity *gpu) {
+  return gpu->parent_uuid[0] ? gpu->parent_uuid : gpu->uuid;
+}
+
+bool invocation_names_card(const struct invocation *invocation, bool one) {
+  const struct host *host = &invocation->host;
+  const struct selector *selector = invocation->options.selectors;
+  const char *first = NULL;
+  for (size_t i = 0; i < host->roster.count; i++) {
+    const struct gpu_identity *gpu = &host->roster.cards[i]->history.gpu;
+    if (!selector_matches(selector, gpu)) {
+      continue;
+    }
+    if (one && first && strcmp(first, board_of(gpu)) != 0) {
+      return complain("\"%s\" fits both %s and %s; give the UUID", selector->text, first,
+                      board_of(gpu));
+    }
+    first = board_of(gpu);
+  }
+  return first || complain("no GPU stored in %s matches \"%s\"; %s", host->store.directory.path,
+                           selector->text,
+                           host->store.problem[0] ? host->store.problem
+                                                  : "`gpu-selftest status` shows them");
 }

@@ -14,6 +14,8 @@ struct invocation {
   struct config config;
   struct host host;
   char worker[PATH_MAX];
+  char host_name[TEXT_SIZE];
+  bool paused;       /* and this is a scheduled run, which therefore touches no GPU */
   bool bad_settings; /* they did not load, and all but `state_dir` are the defaults */
 };
 
@@ -26,6 +28,10 @@ void invocation_close(struct invocation *invocation);
  * card. */
 bool invocation_survey(struct invocation *invocation, bool save);
 
+/* False, having said why, if the ID on the command line fits no card on the roster. With `one`,
+ * also if it fits more than one board. */
+bool invocation_names_card(const struct invocation *invocation, bool one);
+
 /* Whether SIGINT or SIGTERM has come since invocation_survey. */
 bool invocation_interrupted(void);
 
@@ -36,6 +42,8 @@ enum status command_check_config(struct invocation *invocation);
 enum status command_sweep(struct invocation *invocation);
 enum status command_soak(struct invocation *invocation);
 enum status command_status(struct invocation *invocation);
+enum status command_history(struct invocation *invocation);
+enum status command_report(struct invocation *invocation);
 enum status command_clear(struct invocation *invocation);
 enum status command_drill(struct invocation *invocation);
 enum status command_pause(struct invocation *invocation);

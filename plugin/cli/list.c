@@ -85,7 +85,7 @@ static void print_list_json(const struct report *report) {
                                             probe_group_names[probe->group], "description",
                                             probe->description));
   }
-  print_json(json_pack("{soso}", "gpus", gpus, "probes", probes));
+  print_json(report->invocation, json_pack("{soso}", "gpus", gpus, "probes", probes));
 }
 
 enum status command_list(struct invocation *invocation) {

@@ -23,7 +23,7 @@ static const struct command {
     {"run", command_run, NO_OPERAND,
      OPTION_BIT(GPU) | OPTION_BIT(PROBE) | OPTION_BIT(VARIANT) | OPTION_BIT(ELEMENTS) |
          OPTION_BIT(SEED) | OPTION_BIT(BUFFER) | OPTION_BIT(LIGHT) | OPTION_BIT(FORCE) |
-         OPTION_BIT(FORMAT),
+         OPTION_BIT(SCHEDULED) | OPTION_BIT(FORMAT) | OPTION_BIT(OUTPUT),
      "test the GPUs now (the default)"},
     {"list", command_list, NO_OPERAND, OPTION_BIT(GPU) | OPTION_BIT(FORMAT),
      "show the GPUs with their properties, and the probes"},
@@ -35,9 +35,13 @@ static const struct command {
      OPTION_BIT(GPU) | OPTION_BIT(PROBE) | OPTION_BIT(SEED) | OPTION_BIT(DURATION) |
          OPTION_BIT(FORCE) | OPTION_BIT(FORMAT),
      "repeat the probes on a hot card, over most of its memory"},
-    {"status", command_status, OPTIONAL_ID, OPTION_BIT(FORMAT),
+    {"status", command_status, OPTIONAL_ID, OPTION_BIT(FORMAT) | OPTION_BIT(OUTPUT),
      "show stored verdicts and evidence"},
-    {"clear", command_clear, REQUIRED_ID, OPTION_BIT(BASELINES),
+    {"history", command_history, OPTIONAL_ID, OPTION_BIT(FORMAT),
+     "show what has happened to the GPUs, removed ones too"},
+    {"report", command_report, REQUIRED_ID, OPTION_BIT(OUTPUT) | OPTION_BIT(JOBS),
+     "write all that is known of a GPU, for a vendor's ticket"},
+    {"clear", command_clear, REQUIRED_ID, OPTION_BIT(BASELINES) | OPTION_BIT(REASON),
      "release a failure, or forget a card that was removed"},
     {"pause", command_pause, NO_OPERAND, OPTION_BIT(FOR),
      "hold the plugin off the GPUs; returns once no worker is left"},
@@ -89,6 +93,14 @@ static bool take_arguments(const struct command *command, struct options *option
   if (options->format == FORMAT_LINES && command->run != command_run) {
     return complain("--format lines is for run; %s takes text or json", command->name);
   }
+  bool metrics = options->format == FORMAT_PROMETHEUS;
+  if (metrics && command->run != command_run && command->run != command_status) {
+    return complain("--format prometheus is for run and status; %s takes text or json",
+                    command->name);
+  }
+  if (options->output && !metrics && command->run != command_report) {
+    return complain("%s takes --output only with --format prometheus", command->name);
+  }
   int most = command->operand == NO_OPERAND ? 1 : 2;
   if (options->operand_count > most) {
     return complain("%s does not take \"%s\"", command->name, options->operands[most]);
@@ -123,8 +135,10 @@ static enum status dispatch(struct invocation *invocation) {
     return STATUS_UNKNOWN;
   }
   invocation_open(invocation);
-  /* Bad settings must not hide a stored failure from a health check. */
-  if (invocation->bad_settings && command->run != command_status) {
+  /* Bad settings must not hide a stored failure from a health check, or from whoever was paged. */
+  bool only_reads = command->run == command_status || command->run == command_history ||
+                    command->run == command_report;
+  if (invocation->bad_settings && !only_reads) {
     return STATUS_UNKNOWN;
   }
   return command->run(invocation);

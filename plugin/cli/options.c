@@ -21,12 +21,17 @@ static const struct {
     [OPTION_SEED] = {"seed", "N", "make the data from this seed, to replay a failure"},
     [OPTION_BUFFER] = {"buffer", "SIZE", "use at most this much device memory for data"},
     [OPTION_LIGHT] = {"light", NULL, "use the small sizes of a cycle beside a job"},
+    [OPTION_SCHEDULED] = {"scheduled", NULL, "act as a cycle of the plugin, for a timer"},
     [OPTION_DURATION] = {"duration", "D", "how long, such as 10m; required"},
     [OPTION_FORCE] = {"force", NULL, "run in full even beside a job, and yield to none"},
     [OPTION_FOR] = {"for", "D", "resume by itself after this long"},
     [OPTION_SM] = {"sm", "N", "the multiprocessor in which to flip a bit (0)"},
     [OPTION_BASELINES] = {"baselines", NULL, "also forget the card's learned speeds"},
-    [OPTION_FORMAT] = {"format", "FORMAT", "text, json or, for run, lines"},
+    [OPTION_REASON] = {"reason", "TEXT", "why, for the card's history"},
+    [OPTION_JOBS] = {"jobs", NULL, "name the jobs that were on the card"},
+    [OPTION_FORMAT] = {"format", "FORMAT",
+                       "text or json; prometheus for run and status; lines for run"},
+    [OPTION_OUTPUT] = {"output", "FILE", "write a report, or Prometheus's format, to this file"},
     [OPTION_CONFIG] = {"config", "FILE", "settings (" GPU_SELFTEST_CONFIG_PATH ")"},
     [OPTION_STATE_DIR] = {"state-dir", "DIR", "in place of the state_dir setting"},
     [OPTION_WORKER] = {"worker", "FILE", "the gpu-selftest-worker program"},
@@ -34,7 +39,7 @@ static const struct {
     [OPTION_VERSION] = {"version", NULL, "show the version"},
 };
 
-static const char *const format_names[FORMAT_COUNT] = {"text", "json", "lines"};
+static const char *const format_names[FORMAT_COUNT] = {"text", "json", "lines", "prometheus"};
 static const struct range durations = {QUANTITY_DURATION, 0.1, 365 * 86400.0};
 
 bool complain(const char *format, ...) {
@@ -96,7 +101,7 @@ static bool parse_format(const char *text, enum format *format, char *cause) {
       return true;
     }
   }
-  text_set(cause, MESSAGE_SIZE, "\"%.64s\" is not one of text, json, lines", text);
+  text_set(cause, MESSAGE_SIZE, "\"%.64s\" is not one of text, json, lines, prometheus", text);
   return false;
 }
 
@@ -143,6 +148,16 @@ static bool take(struct options *options, enum option_id option, char *text) {
   case OPTION_FORMAT:
     good = parse_format(text, &options->format, cause);
     break;
+  case OPTION_REASON:
+    options->reason = text;
+    good = strlen(text) < REASON_SIZE;
+    TEXT_SET(cause, "takes at most %d bytes", REASON_SIZE - 1);
+    break;
+  case OPTION_OUTPUT:
+    options->output = text;
+    good = text[0] && strlen(text) < PATH_MAX;
+    TEXT_SET(cause, "takes a path of 1 to %d bytes", PATH_MAX - 1);
+    break;
   case OPTION_CONFIG:
     options->config = text;
     break;
@@ -178,6 +193,7 @@ bool options_parse(int argc, char **argv, struct options *options) {
   }
   options->cycle.seeded = options->given & OPTION_BIT(SEED);
   options->cycle.light = options->given & OPTION_BIT(LIGHT);
+  options->cycle.scheduled = options->given & OPTION_BIT(SCHEDULED);
   options->cycle.force = options->given & OPTION_BIT(FORCE);
   options->operands = argv + optind;
   options->operand_count = argc - optind;

@@ -14,12 +14,16 @@ enum option_id {
   OPTION_SEED,
   OPTION_BUFFER,
   OPTION_LIGHT,
+  OPTION_SCHEDULED,
   OPTION_DURATION,
   OPTION_FORCE,
   OPTION_FOR,
   OPTION_SM,
   OPTION_BASELINES,
+  OPTION_REASON,
+  OPTION_JOBS,
   OPTION_FORMAT,
+  OPTION_OUTPUT,
   OPTION_CONFIG,
   OPTION_STATE_DIR,
   OPTION_WORKER,
@@ -30,7 +34,7 @@ enum option_id {
 
 #define OPTION_BIT(name) (1U << OPTION_##name)
 
-enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_LINES, FORMAT_COUNT };
+enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_LINES, FORMAT_PROMETHEUS, FORMAT_COUNT };
 
 enum { SELECTORS_MAX = 64 };
 
@@ -41,6 +45,8 @@ struct options {
   enum format format;
   double pause_for;
   double sm;
+  const char *reason;
+  const char *output;
   const char *config;
   const char *state_dir;
   const char *worker;

@@ -83,14 +83,21 @@ static void assess(struct finding *finding, const struct card *card,
 void report_gather(struct report *report, enum task task) {
   struct cycle_options *cycle = &report->invocation->options.cycle;
   cycle->task = task;
-  cycle_examine(&report->invocation->host, cycle,
-                &(struct cycle_listener){report, on_record, on_exam, NULL});
-  const struct host *host = &report->invocation->host;
+  struct host *host = &report->invocation->host;
+  const struct cycle_listener listener = {report, on_record, on_exam, NULL};
+  if (report->invocation->paused) {
+    cycle_skip_paused(host, &listener);
+  } else {
+    cycle_examine(host, cycle, &listener);
+  }
   struct unsaved unsaved;
   unsaved_ask(&unsaved, host->store.directory.path);
   for (size_t place = 0; place < report->count; place++) {
-    if (report->findings[place]) {
-      assess(report->findings[place], host->roster.cards[place], &unsaved);
+    struct finding *finding = report->findings[place];
+    if (finding) {
+      assess(finding, host->roster.cards[place], &unsaved);
+      suspects_free(&finding->suspects);
+      finding->suspects = suspects_of(&host->store.directory, &finding->card, &finding->exam);
     }
   }
   unsaved_free(&unsaved);
@@ -118,10 +125,12 @@ void report_conclude(struct report *report) {
   struct host_verdict verdict = whole_host ? host_judge(host) : (struct host_verdict){0};
   /* Whoever has the full view has stored what it shows. */
   struct host_verdict stored;
-  if (whole_host && host->partial_view && store_read_host(&host->store, &stored) &&
-      host_has(&stored, HOST_LOST)) {
+  bool paused = report->invocation->paused;
+  if (whole_host && (host->partial_view || paused) && store_read_host(&host->store, &stored) &&
+      (paused || host_has(&stored, HOST_LOST))) {
     verdict = stored;
   }
+  report->host = verdict;
   count_host(cards_by_health, &verdict);
   bool host_at_fault = cards_by_health[HEALTH_FAILED] || cards_by_health[HEALTH_DEGRADED];
   if (whole_host && !host->partial_view && host->inventory.status != INVENTORY_NOT_TAKEN &&
@@ -146,6 +155,8 @@ void report_conclude(struct report *report) {
 
   if (invocation_interrupted()) {
     TEXT_SET(report->reason, "interrupted");
+  } else if (paused) {
+    TEXT_SET(report->reason, "paused");
   } else if (host_at_fault) {
     TEXT_SET(report->reason, "%s", verdict.reason);
   } else if (host->inventory.status != INVENTORY_COMPLETE && (whole_host || !passes)) {
@@ -175,6 +186,7 @@ void report_free(struct report *report) {
   for (size_t place = 0; place < report->count; place++) {
     if (report->findings[place]) {
       variants_free(&report->findings[place]->variants);
+      suspects_free(&report->findings[place]->suspects);
     }
     variants_free(&report->arriving[place]);
     free(report->findings[place]);

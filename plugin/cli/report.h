@@ -5,6 +5,7 @@
 
 #include <jansson.h>
 
+#include "cli/incident.h"
 #include "cli/invocation.h"
 #include "cli/variants.h"
 #include "core/health/verdict.h"
@@ -13,6 +14,7 @@ struct finding {
   struct card card;
   struct exam exam;
   struct variants variants;
+  struct suspects suspects;
   enum health health;
   unsigned conditions;
   char reason[MESSAGE_SIZE];
@@ -29,6 +31,7 @@ struct report {
   void *context;
 
   /* Set by report_conclude. */
+  struct host_verdict host;
   enum status status;
   char reason[MESSAGE_SIZE]; /* what went wrong beyond any one card */
 };
@@ -58,12 +61,16 @@ void report_print_json(const struct report *report);
 void print_heading(const struct gpu_identity *gpu);
 void print_evidence(const char *uuid, const struct plan *plan, const struct result *result);
 void print_verdict(enum health health, const char *reason);
+void print_last_pass(const struct history *history);
+void print_latch(const struct history *history);
 void print_xids(const struct xids *xids);
 void print_summary(const struct report *report);
 json_t *json_identity(const struct gpu_identity *gpu);
 void json_set_verdict(json_t *gpu, const struct history *history, struct verdict verdict,
                       const char *reason);
 void json_set_text(json_t *object, const char *key, const char *text); /* unless it is empty */
-void print_json(json_t *json);                                         /* and releases it */
+
+/* Adds the host, the time and the version, prints the report and releases it. */
+void print_json(const struct invocation *invocation, json_t *report);
 
 #endif

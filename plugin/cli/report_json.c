@@ -23,10 +23,14 @@ static void set_count(json_t *object, const char *key, uint64_t value) {
   }
 }
 
-void print_json(json_t *json) {
-  json_dumpf(json, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+void print_json(const struct invocation *invocation, json_t *report) {
+  json_set_text(report, "host", invocation->host_name);
+  set_figure(report, "time", clock_now().wall);
+  json_set_text(report, "version", GPU_SELFTEST_VERSION);
+  /* ASCII, so that no name or reason can steer the terminal that shows it. */
+  json_dumpf(report, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15) | JSON_ENSURE_ASCII);
   putchar('\n');
-  json_decref(json);
+  json_decref(report);
 }
 
 json_t *json_identity(const struct gpu_identity *gpu) {
@@ -36,6 +40,9 @@ json_t *json_identity(const struct gpu_identity *gpu) {
   }
   json_set_text(object, "pci", gpu->pci);
   json_set_text(object, "parent_uuid", gpu->parent_uuid);
+  json_set_text(object, "serial", gpu->serial);
+  json_set_text(object, "board_part", gpu->board_part);
+  json_set_text(object, "module", gpu->module);
   json_set_text(object, "driver", gpu->driver);
   json_set_text(object, "vbios", gpu->vbios);
   return object;
@@ -150,8 +157,11 @@ static json_t *json_latch(const struct history *history) {
     }
     json_array_append_new(results, object);
   }
-  return json_pack("{sIsfsoso}", "wrong_results", (json_int_t)latch->wrong_results, "latest",
-                   latch->latest, "bad_sms", json_sms(&latch->bad_sms), "probes", results);
+  json_t *object =
+      json_pack("{sIsfsoso}", "wrong_results", (json_int_t)latch->wrong_results, "latest",
+                latch->latest, "bad_sms", json_sms(&latch->bad_sms), "probes", results);
+  set_figure(object, "suspect_since", latch->suspect_since);
+  return object;
 }
 
 static json_t *json_sighting(const struct xid_sighting *sighting) {
@@ -205,6 +215,7 @@ static json_t *json_finding(const struct finding *finding, enum task task) {
   json_t *object = json_identity(&finding->card.history.gpu);
   json_set_verdict(object, &finding->card.history,
                    (struct verdict){finding->health, finding->conditions}, finding->reason);
+  incident_add_json(object, &finding->card, &finding->suspects);
   set_figure(object, "seconds", exam->seconds);
   if (exam->planned) {
     json_object_set_new(object, "plan",
@@ -232,5 +243,5 @@ void report_print_json(const struct report *report) {
   }
   json_t *object = json_pack("{so}", "gpus", gpus);
   json_set_text(object, "reason", report->reason);
-  print_json(object);
+  print_json(report->invocation, object);
 }

@@ -7,7 +7,8 @@ enum { SMS_PER_ROW = 48, SMS_PER_GROUP = 8, VARIANT_LINES = 6 };
 
 void print_heading(const struct gpu_identity *gpu) {
   if (gpu->pci[0]) {
-    printf("GPU %d: %s  %s  %s\n", gpu->index, gpu->name, gpu->uuid, gpu->pci);
+    printf("GPU %d: %s  %s  %s%s%s\n", gpu->index, gpu->name, gpu->uuid, gpu->pci,
+           gpu->serial[0] ? "  serial " : "", gpu->serial);
   } else {
     puts(gpu->uuid);
   }
@@ -41,6 +42,23 @@ void print_evidence(const char *uuid, const struct plan *plan, const struct resu
   evidence_detail(detail, sizeof detail, result);
   evidence_replay(replay, sizeof replay, uuid, plan, result);
   printf("    %s\n    %s\n    replay: %s\n", brief, detail, replay);
+}
+
+void print_last_pass(const struct history *history) {
+  printf("  last pass: %s\n",
+         history->last_pass > 0 ? spell_time(history->last_pass).text : "none");
+}
+
+void print_latch(const struct history *history) {
+  const struct latch *latch = &history->latch;
+  if (latch_count(latch)) {
+    printf("  wrong results: %" PRIu64 ", the latest at %s\n", latch->wrong_results,
+           spell_time(latch->latest).text);
+  }
+  for (size_t i = 0; i < latch_count(latch); i++) {
+    printf("  %s\n", spell_time(latch->evidence[i].time).text);
+    print_evidence(history->gpu.uuid, &latch->evidence[i].plan, &latch->evidence[i].result);
+  }
 }
 
 static void print_operations(double per_second) {
@@ -160,6 +178,7 @@ static void print_finding(const struct finding *finding) {
   print_sm_map(exam);
   print_xids(&finding->card.history.xids);
   print_verdict(finding->health, finding->reason);
+  incident_print(&finding->card, &finding->suspects);
   putchar('\n');
 }
 

@@ -1,5 +1,8 @@
 /* `run`: one cycle now. */
+#include "cli/prometheus.h"
 #include "cli/report.h"
+#include "core/cycle/schedule.h"
+#include "core/state/pause.h"
 
 enum { REPEATS_MAX = 9 };
 
@@ -34,17 +37,41 @@ static void gather_until_sure(struct report *report) {
   } while (after > 0 && after != before && repeats++ < REPEATS_MAX && !invocation_interrupted());
 }
 
+static bool write_metrics(const struct report *report) {
+  struct host *host = &report->invocation->host;
+  struct moment now = clock_now();
+  struct host_facts facts = {
+      .next_cycle = now.wall + host->config->host.interval,
+      .counted = report->host.conditions,
+      .verdict = report->host,
+      .paused = now.wall < pause_end(&host->store.directory, now),
+      .state_unwritable = !host->store.writable || host->store.problem[0],
+  };
+  facts_take_inventory(&facts, &host->inventory);
+  return prometheus_write(report->invocation, facts);
+}
+
 enum status command_run(struct invocation *invocation) {
   static void (*const printers[FORMAT_COUNT])(const struct report *) = {
       [FORMAT_TEXT] = report_print_text,
       [FORMAT_JSON] = report_print_json,
       [FORMAT_LINES] = report_print_lines,
   };
+  struct options *options = &invocation->options;
   struct report report;
   if (report_open(&report, invocation, true)) {
-    gather_until_sure(&report);
+    if (options->cycle.scheduled) {
+      options->cycle.drill_hold = schedule_drill_hold(invocation->config.host.interval, 0);
+      report_gather(&report, TASK_EXAM);
+    } else {
+      gather_until_sure(&report);
+    }
     report_conclude(&report);
-    printers[invocation->options.format](&report);
+    if (options->format != FORMAT_PROMETHEUS) {
+      printers[options->format](&report);
+    } else if (!write_metrics(&report) && report.status == STATUS_OK) {
+      report.status = STATUS_UNKNOWN;
+    }
   }
   report_free(&report);
   return report.status;

@@ -1,38 +1,31 @@
 /* `status`: stored verdicts and evidence, without touching a GPU. */
-#include <inttypes.h>
 #include <math.h>
 
+#include "cli/incident.h"
+#include "cli/prometheus.h"
 #include "cli/report.h"
-#include "core/state/pause.h"
-#include "core/state/unsaved.h"
+#include "cli/standing.h"
 
-static const double DISK_PATIENCE = 3; /* seconds; a health check is waiting */
-
-static void print_card(const struct card *card, enum health health, const char *reason) {
+static void print_card(const struct card *card, enum health health, const char *reason,
+                       const struct suspects *suspects) {
   const struct history *history = &card->history;
-  const struct latch *latch = &history->latch;
   print_heading(&history->gpu);
   print_verdict(health, reason);
-  printf("  last pass: %s\n",
-         history->last_pass > 0 ? spell_time(history->last_pass).text : "none");
+  print_last_pass(history);
+  incident_print(card, suspects);
   if (history->drill.requested) {
     printf("  a drill on SM %u waits for the plugin's next cycle\n", history->drill.sm);
   }
   print_xids(&history->xids);
-  if (latch_count(latch)) {
-    printf("  wrong results: %" PRIu64 ", the latest at %s\n", latch->wrong_results,
-           spell_time(latch->latest).text);
-  }
-  for (size_t i = 0; i < latch_count(latch); i++) {
-    printf("  %s\n", spell_time(latch->evidence[i].time).text);
-    print_evidence(history->gpu.uuid, &latch->evidence[i].plan, &latch->evidence[i].result);
-  }
+  print_latch(history);
 }
 
-static json_t *json_card(const struct card *card, struct verdict verdict, const char *reason) {
+static json_t *json_card(const struct card *card, struct verdict verdict, const char *reason,
+                         const struct suspects *suspects) {
   const struct history *history = &card->history;
   json_t *object = json_identity(&history->gpu);
   json_set_verdict(object, history, verdict, reason);
+  incident_add_json(object, card, suspects);
   if (history->last_pass > 0) {
     json_object_set_new(object, "last_pass", json_real(history->last_pass));
   }
@@ -47,48 +40,40 @@ static void print_pause(double end) {
          isfinite(end) ? spell_time(end).text : "`gpu-selftest resume`");
 }
 
-/* What the files and a running plugin say together. */
-struct standing {
-  struct host_verdict host;
-  double pause_end;
-  bool unsaved;
-  char doubt[2 * MESSAGE_SIZE]; /* why that may not be all there is to know */
-};
-
-static void load(struct invocation *invocation, struct standing *standing) {
-  struct host *host = &invocation->host;
-  host->store.directory.disk.patience = DISK_PATIENCE;
-  /* First, so that whatever the plugin manages to save meanwhile is in the files. */
-  struct unsaved unsaved;
-  unsaved_ask(&unsaved, host->store.directory.path);
-  store_load(&host->store, &host->roster);
-  store_read_host(&host->store, &standing->host);
-  standing->pause_end = pause_end(&host->store.directory, clock_now());
-  TEXT_SET(standing->doubt, "%s", host->store.problem);
-  standing->unsaved = unsaved.present;
-  if (unsaved.present) {
-    unsaved_apply(&unsaved, &host->roster);
-    standing->host = unsaved.cards ? unsaved.state.host : standing->host;
-    TEXT_SET(standing->doubt, "the running plugin cannot save its verdicts: %s",
-             unsaved.state.problem);
+static void print_host(const struct host_verdict *verdict, const struct standing *standing,
+                       bool paused) {
+  if (verdict->conditions) {
+    printf("The host is %s: %s\n", health_names[host_health(verdict)], verdict->reason);
   }
-  unsaved_free(&unsaved);
-  roster_tidy(&host->roster);
-  for (size_t i = 0; invocation->bad_settings && i < host->roster.count; i++) {
-    host->roster.cards[i]->settings.enabled = !host->roster.cards[i]->history.disabled;
-  }
-  if (invocation->bad_settings) {
-    TEXT_SET(standing->doubt,
-             "with bad settings only a failure can be told, and a restarted plugin tests nothing");
+  if (paused) {
+    print_pause(standing->pause_end);
   }
 }
 
-enum status command_status(struct invocation *invocation) {
+static bool write_metrics(const struct invocation *invocation, const struct standing *standing,
+                          bool paused) {
   const struct host *host = &invocation->host;
+  struct host_facts facts = {.inventory_failed = host_has(&standing->host, HOST_UNLISTED),
+                             .verdict = standing->host,
+                             .paused = paused,
+                             .state_unwritable = standing->unsaved || host->store.problem[0]};
+  for (size_t i = 0; i < host->roster.count; i++) {
+    const struct history *history = &host->roster.cards[i]->history;
+    facts.gpus += !history_is_gone(history);
+    if (history->attempted > 0) {
+      facts.next_cycle = fmax(facts.next_cycle, history->attempted + host->config->host.interval);
+    }
+  }
+  facts.counted = host->roster.count > 0 || standing->host.conditions;
+  return prometheus_write(invocation, facts);
+}
+
+enum status command_status(struct invocation *invocation) {
+  struct host *host = &invocation->host;
   const struct cycle_options *chosen = &invocation->options.cycle;
-  bool as_json = invocation->options.format == FORMAT_JSON;
+  enum format format = invocation->options.format;
   struct standing standing = {0};
-  load(invocation, &standing);
+  standing_load(invocation, &standing);
   struct moment now = clock_now();
 
   json_t *gpus = json_array();
@@ -108,11 +93,13 @@ enum status command_status(struct invocation *invocation) {
     if (card->history.attempt == ATTEMPT_ERROR && card->settings.enabled && !standing.doubt[0]) {
       TEXT_SET(standing.doubt, "an error kept %s from being tested", card->history.gpu.uuid);
     }
-    if (as_json) {
-      json_array_append_new(gpus, json_card(card, verdict, reason));
-    } else {
-      print_card(card, verdict.health, reason);
+    struct suspects suspects = suspects_of(&host->store.directory, card, NULL);
+    if (format == FORMAT_JSON) {
+      json_array_append_new(gpus, json_card(card, verdict, reason, &suspects));
+    } else if (format == FORMAT_TEXT) {
+      print_card(card, verdict.health, reason, &suspects);
     }
+    suspects_free(&suspects);
   }
 
   const struct host_verdict *verdict =
@@ -123,18 +110,16 @@ enum status command_status(struct invocation *invocation) {
              chosen->selector_count ? chosen->selectors[0].text : "", host->store.directory.path);
   }
   bool paused = now.wall < standing.pause_end;
-  if (as_json) {
+  bool written = format != FORMAT_PROMETHEUS || write_metrics(invocation, &standing, paused);
+  if (format == FORMAT_JSON) {
     json_t *report = json_pack("{sOsb}", "gpus", gpus, "paused", paused);
     json_set_text(report, "host_health",
                   verdict->conditions ? health_names[host_health(verdict)] : "");
     json_set_text(report, "reason", verdict->conditions ? verdict->reason : standing.doubt);
     json_object_set_new(report, "unsaved", standing.unsaved ? json_true() : NULL);
-    print_json(report);
-  } else if (verdict->conditions) {
-    printf("The host is %s: %s\n", health_names[host_health(verdict)], verdict->reason);
-  }
-  if (paused && !as_json) {
-    print_pause(standing.pause_end);
+    print_json(invocation, report);
+  } else if (format == FORMAT_TEXT) {
+    print_host(verdict, &standing, paused);
   }
   json_decref(gpus);
   fflush(stdout); /* a thread that is stuck on the disk can hold up the exit */
@@ -143,5 +128,6 @@ enum status command_status(struct invocation *invocation) {
   }
   /* Staleness and slowness depend on the settings. */
   cards_by_health[HEALTH_DEGRADED] *= !invocation->bad_settings;
-  return status_of(cards_by_health, !standing.doubt[0] && !host_has(verdict, HOST_UNLISTED));
+  return status_of(cards_by_health,
+                   written && !standing.doubt[0] && !host_has(verdict, HOST_UNLISTED));
 }

@@ -45,6 +45,7 @@ libcore_a_SOURCES = \
 	plugin/core/health/link.h \
 	plugin/core/health/nvlinks.c \
 	plugin/core/health/nvlinks.h \
+	plugin/core/health/past.h \
 	plugin/core/health/roster.c \
 	plugin/core/health/roster.h \
 	plugin/core/health/signs.c \
@@ -61,16 +62,26 @@ libcore_a_SOURCES = \
 	plugin/core/publish/metrics.h \
 	plugin/core/publish/notifier.c \
 	plugin/core/publish/notifier.h \
+	plugin/core/publish/page.c \
+	plugin/core/publish/page.h \
 	plugin/core/publish/snapshot.c \
 	plugin/core/publish/snapshot.h \
+	plugin/core/state/archive.c \
+	plugin/core/state/archive.h \
 	plugin/core/state/directory.c \
 	plugin/core/state/directory.h \
 	plugin/core/state/disk.c \
 	plugin/core/state/disk.h \
+	plugin/core/state/events.c \
+	plugin/core/state/events.h \
 	plugin/core/state/file.c \
 	plugin/core/state/file.h \
 	plugin/core/state/format.c \
 	plugin/core/state/format.h \
+	plugin/core/state/job_log.c \
+	plugin/core/state/job_log.h \
+	plugin/core/state/journal.c \
+	plugin/core/state/journal.h \
 	plugin/core/state/merge.c \
 	plugin/core/state/merge.h \
 	plugin/core/state/migration.c \

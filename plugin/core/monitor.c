@@ -19,7 +19,6 @@
 static const double TICK = 1;            /* between looks at the state directory */
 static const double LOCK_PATIENCE = 0.3; /* short, since it may delay a shutdown */
 static const double DISK_PATIENCE = 1.5;
-static const double DRILL_HOLD_MOST = 600; /* unless collectd reads more rarely still */
 /* A notification waits this long for the rest of the exam, which may name the SM and the question.
  */
 static const double EVIDENCE_PATIENCE = 2;
@@ -128,10 +127,11 @@ struct monitor *monitor_create(const struct monitor_options *options, char *erro
       .pci_devices = PCI_DEVICES_DIRECTORY,
   };
   monitor->notifier.outlet = options->outlet;
+  monitor->notifier.started = clock_now().wall;
+  TEXT_SET(monitor->notifier.host_name, "%s", options->host_name);
+  config_hash(&monitor->config, monitor->facts.settings);
   monitor->offset = schedule_offset(options->host_name, settings->splay);
-  /* Long enough to be read, scraped and evaluated several times over. */
-  monitor->drill_hold =
-      fmax(fmin(2 * settings->interval, DRILL_HOLD_MOST), 5 * fmax(options->read_interval, 1));
+  monitor->drill_hold = schedule_drill_hold(settings->interval, options->read_interval);
   return monitor;
 }
 
@@ -139,6 +139,7 @@ struct monitor *monitor_create(const struct monitor_options *options, char *erro
 static void take_stock(struct monitor *monitor) {
   struct host *host = &monitor->host;
   for (size_t i = 0; i < host->roster.count; i++) {
+    notify_clear(&monitor->notifier, host->roster.cards[i]);
     if (host->roster.cards[i]->forgotten) {
       notify_forgotten(&monitor->notifier, host->roster.cards[i]);
     }
@@ -184,17 +185,6 @@ static void on_exam(void *context, size_t place, const struct exam *exam) {
   }
 }
 
-static void note_inventory(struct host_facts *facts, const struct host *host) {
-  enum inventory_status status = host->inventory.status;
-  if (status != INVENTORY_NOT_TAKEN) {
-    facts->counted = true;
-    facts->gpus = host->inventory.count;
-    facts->driver_missing = status == INVENTORY_NO_DRIVER;
-    facts->kernel_log_unreadable = host->inventory.kernel_log.unreadable[0];
-    facts->inventory_failed = status != INVENTORY_COMPLETE;
-  }
-}
-
 static void log_new_xids(const struct monitor *monitor) {
   for (size_t i = 0; i < monitor->host.roster.count; i++) {
     const struct card *card = monitor->host.roster.cards[i];
@@ -223,7 +213,7 @@ void monitor_cycle(struct monitor *monitor) {
   } else {
     host_survey(host, true);
     log_new_xids(monitor);
-    note_inventory(&monitor->facts, host);
+    facts_take_inventory(&monitor->facts, &host->inventory);
     take_stock(monitor);
     cycle_examine(
         host,
@@ -237,6 +227,8 @@ void monitor_cycle(struct monitor *monitor) {
   }
   replace_descriptor(&host->supervisor.inherited_lock, -1);
   monitor->working = false;
+  monitor->facts.next_cycle =
+      schedule_next(clock_wall(), monitor->config.host.interval, monitor->offset);
   take_stock(monitor);
 }
 

@@ -9,8 +9,10 @@ libprotocol_a_SOURCES = \
 	plugin/protocol/gpu.h \
 	plugin/protocol/hash.h \
 	plugin/protocol/host.h \
+	plugin/protocol/job.h \
 	plugin/protocol/lock_name.h \
 	plugin/protocol/occupancy.h \
+	plugin/protocol/plain_text.h \
 	plugin/protocol/probe_table.h \
 	plugin/protocol/problem.c \
 	plugin/protocol/problem.h \

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "protocol/hash.h"
+#include "protocol/plain_text.h"
 #include "protocol/record.h"
 
 static bool all_zero(const void *bytes, size_t size) {
@@ -49,6 +51,22 @@ json_t *json_text(const char *text) {
     free(ascii);
   }
   return json;
+}
+
+static int hash_part(const char *bytes, size_t count, void *hash) {
+  *(uint64_t *)hash = hash_bytes(*(uint64_t *)hash, bytes, count);
+  return 0;
+}
+
+uint64_t json_hash(const json_t *json) {
+  uint64_t hash = HASH_START;
+  json_dump_callback(json, hash_part, &hash, JSON_COMPACT | JSON_SORT_KEYS);
+  return hash;
+}
+
+const char *json_text_at(const json_t *object, const char *key) {
+  const char *text = json_string_value(json_object_get(object, key));
+  return text ? text : "";
 }
 
 json_t *json_sms(const struct sm_set *set) {
@@ -117,11 +135,7 @@ DECODE(text) {
   }
   char *text = value;
   memcpy(text, json_string_value(json), json_string_length(json) + 1);
-  for (; *text; text++) {
-    if ((unsigned char)*text < ' ' || *text == 0x7f) {
-      *text = ' ';
-    }
-  }
+  text_make_plain(text);
   return true;
 }
 

@@ -9,6 +9,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct field;
 
@@ -45,11 +46,13 @@ extern const struct field_type field_option;   /* a choice that is left out when
 extern const struct field_type field_probe;    /* enum probe_id, by name */
 extern const struct field_type field_probes;   /* probe_set, as a list of names */
 extern const struct field_type field_sms;      /* struct sm_set, as a list of ids */
+extern const struct field_type field_properties; /* those that are known, by name */
 extern const struct field_type field_object;
 extern const struct field_type field_list; /* an array of structures, up to the last one in use */
 
 /* Tables of the protocol's structures that requests and stored state embed. */
 extern const struct field identity_fields[];
+extern const struct field job_fields[];
 extern const struct field occupancy_fields[];
 extern const struct field plan_fields[];
 extern const struct field result_fields[];
@@ -62,6 +65,12 @@ bool fields_decode(const struct field *table, const json_t *object, void *struct
 
 /* A new string from any bytes: where they are not UTF-8, those outside ASCII become '?'. */
 json_t *json_text(const char *text);
+
+/* FNV-1a of the compact JSON, with its keys sorted. */
+uint64_t json_hash(const json_t *json);
+
+/* The text under this key, or "". */
+const char *json_text_at(const json_t *object, const char *key);
 
 struct properties;
 struct sm_set;

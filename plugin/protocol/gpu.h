@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 enum { UUID_SIZE = 64, PCI_SIZE = 20, NAME_SIZE = 96, VERSION_SIZE = 48 };
+enum { SERIAL_SIZE = 32, MODULE_SIZE = 12 };
 
 /* Text that is not known is empty. The name and the versions are the driver's bytes. */
 struct gpu_identity {
@@ -14,7 +15,10 @@ struct gpu_identity {
   char name[NAME_SIZE];
   char driver[VERSION_SIZE];
   char vbios[VERSION_SIZE];
-  int index; /* nvidia-smi's; a MIG instance has its card's */
+  int index; /* nvidia-smi's; a MIG instance has its card's, as it has the numbers below */
+  char serial[SERIAL_SIZE];
+  char board_part[VERSION_SIZE];
+  char module[MODULE_SIZE]; /* its place on a baseboard */
 };
 
 /* What the driver asks an operator to do, by NVML's numbers. Higher ones ask for a drain. */
@@ -59,6 +63,7 @@ enum fabric_health { FABRIC_HEALTHY = 1, FABRIC_UNHEALTHY, FABRIC_LIMITED };
   PROPERTY(FABRIC_STATE, "fabric_state")                                                           \
   PROPERTY(FABRIC_STATUS, "fabric_status")                                                         \
   PROPERTY(FABRIC_HEALTH, "fabric_health")                                                         \
+  /* From here to RECOVERY_ACTION, the latest readings are stored. */                              \
   PROPERTY(ECC_ENABLED, "ecc_enabled")                                                             \
   PROPERTY(ECC_CORRECTED, "ecc_corrected")                                                         \
   PROPERTY(ECC_UNCORRECTED, "ecc_uncorrected")                                                     \

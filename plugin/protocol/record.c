@@ -52,13 +52,28 @@ static bool decode_properties(const struct field *field, const json_t *json, voi
   return json_is_object(json);
 }
 
-static const struct field_type field_properties = {encode_properties, decode_properties, false};
+const struct field_type field_properties = {encode_properties, decode_properties, false};
 
 const struct field identity_fields[] = {
-    FIELD(struct gpu_identity, uuid, text),      FIELD(struct gpu_identity, parent_uuid, text),
-    FIELD(struct gpu_identity, pci, text),       FIELD(struct gpu_identity, name, text),
-    FIELD(struct gpu_identity, driver, text),    FIELD(struct gpu_identity, vbios, text),
-    FIELD(struct gpu_identity, index, unsigned), {0},
+    FIELD(struct gpu_identity, uuid, text),
+    FIELD(struct gpu_identity, parent_uuid, text),
+    FIELD(struct gpu_identity, pci, text),
+    FIELD(struct gpu_identity, name, text),
+    FIELD(struct gpu_identity, driver, text),
+    FIELD(struct gpu_identity, vbios, text),
+    FIELD(struct gpu_identity, index, unsigned),
+    FIELD(struct gpu_identity, serial, text),
+    FIELD(struct gpu_identity, board_part, text),
+    FIELD(struct gpu_identity, module, text),
+    {0},
+};
+
+const struct field job_fields[] = {
+    FIELD(struct job, pid, unsigned),
+    FIELD(struct job, name, text),
+    FIELD(struct job, slurm_job, text),
+    FIELD(struct job, pod_uid, text),
+    {0},
 };
 
 const struct field occupancy_fields[] = {
@@ -174,6 +189,7 @@ static const struct field payloads[RECORD_KIND_COUNT] = {
     [RECORD_GPU] = FIELD_WITH(struct record, gpu, object, identity_fields, 0),
     [RECORD_PROPERTIES] = FIELD(struct record, properties, properties),
     [RECORD_OCCUPANCY] = FIELD_WITH(struct record, occupancy, object, occupancy_fields, 0),
+    [RECORD_JOB] = FIELD_WITH(struct record, job, object, job_fields, 0),
     [RECORD_PLAN] = FIELD_WITH(struct record, plan, object, plan_fields, 0),
     [RECORD_START] = FIELD(struct record, start, probe),
     [RECORD_RESULT] = FIELD_WITH(struct record, result, object, result_fields, 0),

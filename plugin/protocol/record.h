@@ -3,7 +3,8 @@
  *
  *   inventory:  VERSION XID* KERNEL_LOG BUS_DEVICE* DRIVER? (GPU | PROBLEM)* END
  *   the rest:   VERSION DRIVER?
- *               (PROPERTIES | OCCUPANCY | PLAN | PROBLEM | START | RESULT | RERUN | PROGRESS)* END
+ *               (PROPERTIES | OCCUPANCY | JOB | PLAN | PROBLEM | START | RESULT | RERUN |
+ *                PROGRESS)* END
  *
  * The latest START names the probe in hand, until a RESULT without `more` or a RERUN. Probes are
  * queued ahead, so STARTs repeat, and come out of step with results. The results of a probe's
@@ -19,6 +20,7 @@
 
 #include "protocol/gpu.h"
 #include "protocol/host.h"
+#include "protocol/job.h"
 #include "protocol/occupancy.h"
 #include "protocol/result.h"
 
@@ -58,6 +60,7 @@ enum record_kind {
   RECORD_GPU,        /* a card, or in place of a card in MIG mode each of its instances */
   RECORD_PROPERTIES, /* adds to and replaces those sent before */
   RECORD_OCCUPANCY,  /* likewise; of a look at the card from outside */
+  RECORD_JOB,        /* a process that such a look found; one may come more than once */
   RECORD_PLAN,
   RECORD_START,
   RECORD_RESULT, /* of one variant; a wrong one is final */
@@ -81,6 +84,7 @@ struct record {
     struct gpu_identity gpu;
     struct properties properties;
     struct occupancy occupancy;
+    struct job job;
     struct plan plan;
     enum probe_id start;
     struct result result;

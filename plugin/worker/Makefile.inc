@@ -2,6 +2,8 @@
 noinst_LIBRARIES += libworker.a
 libworker_a_CPPFLAGS = $(worker_cppflags)
 libworker_a_SOURCES = \
+	plugin/worker/driver/cgroup.c \
+	plugin/worker/driver/cgroup.h \
 	plugin/worker/driver/codes.h \
 	plugin/worker/driver/cuda_api.c \
 	plugin/worker/driver/cuda_api.h \
@@ -25,8 +27,8 @@ libworker_a_SOURCES = \
 	plugin/worker/driver/nvml_card.c \
 	plugin/worker/driver/nvml_card.h \
 	plugin/worker/driver/nvml_codes.c \
-	plugin/worker/driver/process_age.c \
-	plugin/worker/driver/process_age.h \
+	plugin/worker/driver/proc.c \
+	plugin/worker/driver/proc.h \
 	plugin/worker/driver/sensors.c \
 	plugin/worker/driver/sensors.h \
 	plugin/worker/driver/sysfs.c \

@@ -8,7 +8,7 @@
 #include "protocol/problem.h"
 #include "worker/driver/numa.h"
 #include "worker/driver/nvlink.h"
-#include "worker/driver/process_age.h"
+#include "worker/driver/proc.h"
 #include "worker/driver/sensors.h"
 #include "worker/runner/lock.h"
 
@@ -111,6 +111,12 @@ static void read_ages(struct load *load) {
   }
 }
 
+static void send_jobs(const struct processes *processes) {
+  for (unsigned i = 0; i < at_most(processes->count, PROCESSES_MAX) && processes->pids[i]; i++) {
+    SEND(RECORD_JOB, .job = process_describe(processes->pids[i]));
+  }
+}
+
 /* True if the card, as it is now, admits the worker. */
 static bool look(struct worker *worker, struct load *load) {
   if (!card_read_load(&worker->card, load, &worker->problem)) {
@@ -120,6 +126,7 @@ static bool look(struct worker *worker, struct load *load) {
     read_ages(load);
   }
   SEND(RECORD_OCCUPANCY, .occupancy = jobs_occupancy(load));
+  send_jobs(&load->processes);
   return admit(worker->request, load, &worker->plan, &worker->problem);
 }
 

@@ -74,7 +74,7 @@ def test_what_a_user_can_put_in_the_log_stays_text(machine):
 
 
 def test_the_plugin_counts_across_restarts_and_says_once_that_it_cannot_read(machine):
-    host = machine("ok", metrics="summary", interval="100ms")
+    host = machine("ok", interval="100ms")
     gpu = host.uuid(0)
     log = host.write("dev/kmsg", xid(1, 94))
     with Collectd(host) as collectd:

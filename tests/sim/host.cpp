@@ -11,6 +11,7 @@
 #include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -33,6 +34,11 @@ public:
         snprintf(moved, sizeof moved, "%s%s", root, path);
         chosen = moved;
       }
+    }
+    // A test cannot put a process in a control group of its own making.
+    if (root && fnmatch("/proc/[0-9]*/cgroup", path, FNM_PATHNAME) == 0) {
+      snprintf(moved, sizeof moved, "%s%s", root, path);
+      chosen = moved;
     }
   }
   const char *text() const { return chosen; }

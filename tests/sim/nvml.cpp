@@ -133,11 +133,6 @@ nvmlReturn_t nvmlSystemGetDriverVersion(char *version, unsigned size) {
   return give(sim::host().driver == "olddriver" ? "470.0" : "999.0", version, size);
 }
 
-nvmlReturn_t nvmlSystemGetProcessName(unsigned /*pid*/, char *name, unsigned size) {
-  ENTER(nvmlReturn_t)
-  return give("simulated-job", name, size);
-}
-
 nvmlReturn_t nvmlDeviceGetCount(unsigned *count) {
   ENTER(nvmlReturn_t)
   if (sim::host().driver == "hunginventory") {
@@ -186,6 +181,23 @@ nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t device, char *name, unsigned size) {
 nvmlReturn_t nvmlDeviceGetVbiosVersion(nvmlDevice_t /*device*/, char *version, unsigned size) {
   ENTER(nvmlReturn_t)
   return give("00.00.00.00.01", version, size);
+}
+
+nvmlReturn_t nvmlDeviceGetSerial(nvmlDevice_t device, char *serial, unsigned size) {
+  ENTER_CARD
+  return card.is("noserial") ? NVML_ERROR_NOT_SUPPORTED
+                             : give(std::to_string(1650000000000 + card.position), serial, size);
+}
+
+nvmlReturn_t nvmlDeviceGetBoardPartNumber(nvmlDevice_t device, char *number, unsigned size) {
+  ENTER_CARD
+  return give("000-SIM00-0000-000", number, size);
+}
+
+nvmlReturn_t nvmlDeviceGetModuleId(nvmlDevice_t device, unsigned *module) {
+  ENTER_CARD
+  *module = card.position + 1;
+  return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceGetPciInfo(nvmlDevice_t device, nvmlPciInfo_t *pci) {

@@ -27,7 +27,8 @@ Host read_host() {
       "hidden",     "refuses",      "reset",       "drain",        "resetrequired", "unknown",
       "moved",      "nofabric",     "remapfailed", "remappending", "retiring",      "sram",
       "eccerrors",  "inforom",      "slowdown",    "hot",          "gen1",          "gen4",
-      "locked",     "confidential", "unified",     "coherent",     "unsplit",       "tight"};
+      "locked",     "confidential", "unified",     "coherent",     "unsplit",       "tight",
+      "noserial"};
   const std::set<std::string> link_words = {"linkdown",  "nolinks",   "bridged",
                                             "unbridged", "noisylink", "oldlinks",
                                             "newlinks",  "badfabric", "sickfabric"};

@@ -75,7 +75,7 @@ bool selector_matches(const struct selector *selector, const struct gpu_identity
     return gpu->pci[0] && strtol(text, NULL, 10) == gpu->index;
   case SELECT_GLOB:
     return fnmatch(text, gpu->name, FNM_CASEFOLD) == 0 ||
-           fnmatch(text, gpu->uuid, FNM_CASEFOLD) == 0;
+           fnmatch(text, gpu->uuid, FNM_CASEFOLD) == 0 || strcmp(text, gpu->serial) == 0;
   }
   return false;
 }

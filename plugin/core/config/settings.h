@@ -97,4 +97,9 @@ struct settings config_for_gpu(const struct config *config, const struct gpu_ide
 /* Canonical YAML: equal settings print equal text, which reads back as the same settings. */
 void config_print(FILE *stream, const struct config *config);
 
+enum { SETTINGS_HASH_SIZE = 17 };
+
+/* Of what config_print prints, so files that mean the same have the same. */
+void config_hash(const struct config *config, char hash[SETTINGS_HASH_SIZE]);
+
 #endif

@@ -1,8 +1,11 @@
 /* The settings as YAML, in one canonical spelling. */
+#include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/config/settings.h"
 #include "protocol/fields.h"
+#include "protocol/hash.h"
 
 /* A JSON string is a YAML string too. */
 static void print_quoted(FILE *stream, const char *text) {
@@ -76,5 +79,18 @@ void config_print(FILE *stream, const struct config *config) {
     print_quoted(stream, override->match.text);
     fputc('\n', stream);
     print_keys(stream, &override->values, override->given);
+  }
+}
+
+void config_hash(const struct config *config, char hash[SETTINGS_HASH_SIZE]) {
+  char *text = NULL;
+  size_t length = 0;
+  FILE *stream = open_memstream(&text, &length);
+  hash[0] = '\0';
+  if (stream) {
+    config_print(stream, config);
+    fclose(stream);
+    snprintf(hash, SETTINGS_HASH_SIZE, "%016" PRIx64, hash_bytes(HASH_START, text, length));
+    free(text);
   }
 }

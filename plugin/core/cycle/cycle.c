@@ -54,6 +54,7 @@ static void judge(const struct cycle *cycle, size_t place, const struct exam *ex
     circumstances.now = clock_now().wall;
     card->history.disabled = !card->settings.enabled;
     history_take(&card->history, exam, &card->settings, &circumstances);
+    store_add_jobs(store, card, exam, exam->attempt == ATTEMPT_PASSED && !replay);
     store_commit(store, card);
     card->figures = figures_of(exam);
     roster_compare_links(&cycle->host->roster);
@@ -114,7 +115,9 @@ static void on_record(void *context, struct worker_call *worker, const struct re
       cycle->listener->on_latch(cycle->listener->context, each->place);
     }
     /* At once, so that nothing that happens later in the cycle can lose it. */
-    store_flush(store, each->card);
+    store_begin(store, each->card);
+    store_add_jobs(store, each->card, exam, false);
+    store_commit(store, each->card);
   } else if (wrong && latch_count(&each->card->history.latch)) {
     latch_amend(&each->card->history.latch, &record->result, rerun);
   }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/cycle/reconcile.h"
+#include "core/state/events.h"
 #include "core/state/file.h"
 
 bool host_card_is_asleep(const struct host *host, const struct card *card) {
@@ -35,7 +36,11 @@ static void count_xids(struct host *host, struct card *card, struct moment now) 
         store_begin(&host->store, card);
         begun = true;
       }
-      xids_take(&card->history.xids, xid, now);
+      /* Locking may have shown that another process has counted it. */
+      if (xids_is_new(&card->history.xids, xid, now)) {
+        xids_take(&card->history.xids, xid, now);
+        store_add_event(&host->store, card, event_of_xid(&card->history.xids));
+      }
     }
   }
   if (begun) {
@@ -89,6 +94,7 @@ void host_settle(struct host *host) {
   for (size_t i = 0; i < host->roster.count; i++) {
     store_flush(&host->store, host->roster.cards[i]);
   }
+  store_flush_archive(&host->store);
   roster_tidy(&host->roster);
 }
 

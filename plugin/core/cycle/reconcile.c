@@ -11,7 +11,7 @@ static struct card *enrol(struct roster *roster, const struct gpu_identity *gpu,
       card->history.link = (struct link){0}; /* another slot may be another width */
       nvlinks_forget_wiring(&card->history.nvlinks);
     }
-    card->history.gpu = *gpu;
+    history_take_identity(&card->history, gpu);
     card->settings = config_for_gpu(roster->config, gpu);
     card->history.retired = card->forgotten = false;
   }

@@ -17,3 +17,8 @@ double schedule_next(double now, double interval, double offset) {
   double next = (floor((now - offset) / interval) + 1) * interval + offset;
   return next > now ? next : next + interval;
 }
+
+double schedule_drill_hold(double interval, double read_interval) {
+  static const double MOST = 600; /* unless reads are rarer still */
+  return fmax(fmin(2 * interval, MOST), 5 * fmax(read_interval, 1));
+}

@@ -9,4 +9,8 @@ double schedule_offset(const char *host, double splay);
 /* The first start after `now`. */
 double schedule_next(double now, double interval, double offset);
 
+/* For how many seconds a drill fails a card: long enough to be read, scraped and evaluated several
+ * times over. */
+double schedule_drill_hold(double interval, double read_interval);
+
 #endif

@@ -1,6 +1,9 @@
 #include "core/health/card.h"
 
 void card_latch(struct card *card, const struct evidence *evidence) {
+  if (!latch_count(&card->history.latch)) {
+    card->history.latch.suspect_since = card->history.last_pass;
+  }
   latch_add(&card->history.latch, evidence);
   card->history.verified = false;
   card->storage.unsaved = card->storage.unseen_results = true;

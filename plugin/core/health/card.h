@@ -42,6 +42,7 @@ struct card {
   struct storage storage;
   struct link_siblings siblings;
   struct nvlink_siblings nvlink_siblings;
+  double clear_logged;   /* the latest `clear` that this process has told of */
   bool listed;           /* by the latest inventory */
   char away[CAUSE_SIZE]; /* why it is not, if that is harmless and it is still on the bus */
   bool forgotten;        /* to be dropped from the roster, with its file */

@@ -33,12 +33,16 @@ void describe_sms(char *buffer, size_t size, const struct sm_set *set) {
   }
 }
 
-void evidence_mismatch(char *buffer, size_t size, const struct result *result) {
+void evidence_place(char *buffer, size_t size, const struct result *result) {
   text_add(buffer, size, "%s wrong", probe_catalog[result->probe].name);
   if (sm_set_count(&result->bad_sms)) {
     text_add(buffer, size, " on ");
     describe_sms(buffer, size, &result->bad_sms);
   }
+}
+
+void evidence_mismatch(char *buffer, size_t size, const struct result *result) {
+  evidence_place(buffer, size, result);
   if (!result->expected[0] && result->text[0]) {
     text_add(buffer, size, ", seed %" PRIu64 ": %s", result->seed, result->text);
     return;

@@ -28,6 +28,9 @@ void evidence_amend(struct result *wrong, const struct result *rerun);
 /* "SM 2", "SMs 2, 5, 7, 8 and 40 more". */
 void describe_sms(char *buffer, size_t size, const struct sm_set *set);
 
+/* "sm_int wrong on SM 2". */
+void evidence_place(char *buffer, size_t size, const struct result *result);
+
 /* Probe, SMs, expected, got and seed come first, to survive in a 256-byte notification. */
 void evidence_mismatch(char *buffer, size_t size, const struct result *result);
 

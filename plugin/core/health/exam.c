@@ -118,6 +118,18 @@ static void take_rerun(struct exam *exam, const struct result *rerun) {
   evidence_amend(&exam->results[rerun->probe], rerun);
 }
 
+static void take_job(struct exam *exam, const struct job *job) {
+  size_t at = 0;
+  while (at < exam->job_count && exam->jobs[at].pid != job->pid) {
+    at++;
+  }
+  /* By the second look it may have gone, and taken its name with it. */
+  if (at < PROCESSES_MAX && (at == exam->job_count || job->name[0])) {
+    exam->jobs[at] = *job;
+    exam->job_count += at == exam->job_count;
+  }
+}
+
 void exam_take(struct exam *exam, const struct record *record) {
   if (!record) {
     exam->garbled = true;
@@ -139,6 +151,9 @@ void exam_take(struct exam *exam, const struct record *record) {
     break;
   case RECORD_OCCUPANCY:
     exam->occupancy = record->occupancy;
+    break;
+  case RECORD_JOB:
+    take_job(exam, &record->job);
     break;
   case RECORD_PLAN:
     exam->planned = true;

@@ -54,6 +54,8 @@ struct reading {
 struct exam {
   struct properties properties;
   struct occupancy occupancy;
+  struct job jobs[PROCESSES_MAX];
+  size_t job_count;
   bool planned;
   struct plan plan; /* `busy` if the card was so at any moment */
   bool has_problem;

@@ -15,6 +15,15 @@ size_t latch_count(const struct latch *latch) {
   return count;
 }
 
+const struct result *latch_clearest(const struct latch *latch) {
+  size_t count = latch_count(latch);
+  size_t best = 0;
+  while (best < count && sm_set_count(&latch->evidence[best].result.bad_sms) == 0) {
+    best++;
+  }
+  return &latch->evidence[best < count ? best : 0].result;
+}
+
 /* EVIDENCE_MAX if this result adds too little to be kept. */
 static size_t slot_for(const struct latch *latch, const struct result *result) {
   size_t count = latch_count(latch);
@@ -45,6 +54,9 @@ void latch_add(struct latch *latch, const struct evidence *evidence) {
 
 void latch_unite(struct latch *latch, const struct latch *other) {
   uint64_t wrong_results = latch->wrong_results;
+  if (latch_count(other) && (!latch_count(latch) || other->suspect_since < latch->suspect_since)) {
+    latch->suspect_since = other->suspect_since;
+  }
   for (size_t i = 0; i < latch_count(other); i++) {
     latch_add(latch, &other->evidence[i]);
   }
@@ -86,6 +98,24 @@ static void take_drill(struct drill *drill, const struct result *result, double 
   }
 }
 
+void history_take_memory(struct history *history, const struct properties *properties, double now) {
+  for (enum property which = PROPERTY_ECC_ENABLED; which <= PROPERTY_RECOVERY_ACTION; which++) {
+    if (properties->known[which]) {
+      history->memory = history->memory_read == now ? history->memory : (struct properties){0};
+      history->memory_read = now;
+      property_set(&history->memory, which, properties->value[which]);
+    }
+  }
+}
+
+void history_take_identity(struct history *history, const struct gpu_identity *gpu) {
+  const struct gpu_identity known = history->gpu;
+  history->gpu = *gpu;
+  TEXT_SET(history->gpu.serial, "%s", gpu->serial[0] ? gpu->serial : known.serial);
+  TEXT_SET(history->gpu.board_part, "%s", gpu->board_part[0] ? gpu->board_part : known.board_part);
+  TEXT_SET(history->gpu.module, "%s", gpu->module[0] ? gpu->module : known.module);
+}
+
 void history_take(struct history *history, const struct exam *exam, const struct settings *settings,
                   const struct circumstances *circumstances) {
   take_probes(history, exam, circumstances->replay);
@@ -97,6 +127,7 @@ void history_take(struct history *history, const struct exam *exam, const struct
   link_take(&history->link, &exam->properties);
   nvlinks_take(&history->nvlinks, &exam->properties);
   signs_take(&history->signs, &exam->properties, circumstances->now);
+  history_take_memory(history, &exam->properties, circumstances->now);
   if (exam->drilled) {
     take_drill(&history->drill, &exam->drill, circumstances->now + circumstances->drill_hold);
   }
@@ -166,6 +197,7 @@ void history_clear(struct history *history, double now) {
   history->fault_reason[0] = history->damage[0] = '\0';
   history->watched_since = now;
   history->announced_conditions = 0;
+  history->journaled = (struct journaled){0};
   for (struct probe_history *probe = history->probes; probe < history->probes + PROBE_COUNT;
        probe++) {
     probe->bad = false;

@@ -7,6 +7,7 @@
 #include "core/health/evidence.h"
 #include "core/health/link.h"
 #include "core/health/nvlinks.h"
+#include "core/health/past.h"
 #include "core/health/signs.h"
 #include "core/health/speed.h"
 #include "core/health/xids.h"
@@ -28,6 +29,8 @@ struct latch {
   struct sm_set bad_sms;
   uint64_t wrong_results;
   double latest;
+  /* The last pass before the first of them. 0 if there was none, or version 0.1 stored them. */
+  double suspect_since;
 };
 
 struct drill {
@@ -35,6 +38,14 @@ struct drill {
   unsigned sm;
   double until;         /* a caught flip counts as a failure up to this time */
   char text[TEXT_SIZE]; /* what the checker reported */
+};
+
+/* How much of the history the card's journal has been told. */
+struct journaled {
+  enum health health;
+  unsigned conditions;
+  uint64_t evidence; /* a hash of the latch's */
+  double attempted;
 };
 
 struct history {
@@ -63,12 +74,17 @@ struct history {
   struct nvlinks nvlinks;
   struct signs signs;
   struct xids xids;
+  /* The latest readings of ECC and remapping, for a report on a card that no longer answers. */
+  struct properties memory;
+  double memory_read;
   char damage[TEXT_SIZE]; /* why earlier state could not be read; empty if it could */
 
   struct probe_history probes[PROBE_COUNT];
   struct speeds speeds;
   struct latch latch;
   struct drill drill;
+  struct past past;
+  struct journaled journaled;
 
   /* What the plugin's notifications have said so far, so that a restart repeats none. */
   enum health announced_health;
@@ -76,6 +92,9 @@ struct history {
 };
 
 size_t latch_count(const struct latch *latch);
+
+/* The result that says most: the first that names an SM, or else the first. */
+const struct result *latch_clearest(const struct latch *latch);
 
 /* Takes the first wrong variant in a run of a probe. */
 void latch_add(struct latch *latch, const struct evidence *evidence);
@@ -98,6 +117,17 @@ struct circumstances {
 /* Takes a concluded exam. Its wrong results were latched as they arrived. */
 void history_take(struct history *history, const struct exam *exam, const struct settings *settings,
                   const struct circumstances *circumstances);
+
+/* Takes the readings of ECC and remapping, if there are any. */
+void history_take_memory(struct history *history, const struct properties *properties, double now);
+
+/* Takes the card as the driver lists it now. One that is failing may no longer give its numbers. */
+void history_take_identity(struct history *history, const struct gpu_identity *gpu);
+
+/* Lost, or replaced. `clear` forgets such a card. */
+static inline bool history_is_gone(const struct history *history) {
+  return history->fault == FAULT_LOST || history->retired;
+}
 
 /* Why the latest attempt did not test the card; empty if it did. */
 const char *history_skip_reason(const struct history *history);

@@ -109,14 +109,12 @@ struct verdict verdict_of(const struct card *card, double now) {
   return (struct verdict){watched && history->verified && vouched ? HEALTH_OK : HEALTH_UNKNOWN, 0};
 }
 
-/* The evidence that names an SM says most. */
-static void describe_latch(char *buffer, size_t size, const struct latch *latch) {
-  size_t count = latch_count(latch);
-  size_t best = 0;
-  while (best < count && sm_set_count(&latch->evidence[best].result.bad_sms) == 0) {
-    best++;
-  }
-  evidence_brief(buffer, size, &latch->evidence[best < count ? best : 0].result);
+bool verdict_is_failure(struct verdict verdict) {
+  return verdict.conditions & failing_conditions() & ~CONDITION_BIT(CONDITION_DRILL);
+}
+
+bool verdict_is_repeat(const struct card *card, struct verdict verdict) {
+  return verdict_is_failure(verdict) && card->history.past.failures_cleared > 0;
 }
 
 static void describe_slowness(char *buffer, size_t size, const struct card *card) {
@@ -149,7 +147,7 @@ static void condition_describe(char *buffer, size_t size, const struct card *car
   const struct history *history = &card->history;
   switch (condition) {
   case CONDITION_LATCHED:
-    describe_latch(buffer, size, &history->latch);
+    evidence_brief(buffer, size, latch_clearest(&history->latch));
     if (!card->storage.unsaved_results) {
       text_add(buffer, size, "; latched until `gpu-selftest clear`");
     }
@@ -233,13 +231,20 @@ struct announcement announcement_of(const struct card *card, struct verdict verd
   bool first_pass = verdict.health == HEALTH_OK && history->announced_health == HEALTH_UNKNOWN;
   announcement.due = fresh || (verdict.health != history->announced_health && !first_pass);
   char *message = announcement.message;
-  text_set(message, TEXT_SIZE, "%s (GPU %d): ", history->gpu.uuid, history->gpu.index);
+  const struct clearing *clearing = &history->past.clearing;
   if (causes) {
-    condition_describe(message, TEXT_SIZE, card, first_of(fresh ? fresh : causes));
+    enum condition cause = first_of(fresh ? fresh : causes);
+    announcement.of_latch = cause == CONDITION_LATCHED;
+    condition_describe(message, MESSAGE_SIZE, card, cause);
   } else if (history->announced_conditions == CONDITION_BIT(CONDITION_DRILL)) {
-    text_add(message, TEXT_SIZE, "DRILL over; the card is healthy");
+    text_add(message, MESSAGE_SIZE, "DRILL over; the card is healthy");
+  } else if (!history->announced_conditions && history->cleared > 0) {
+    /* Only `clear` takes the causes away from what was announced. */
+    text_add(message, MESSAGE_SIZE, "cleared by %s%s%s",
+             clearing->user[0] ? clearing->user : "an operator", clearing->reason[0] ? ": " : "",
+             clearing->reason);
   } else {
-    text_add(message, TEXT_SIZE,
+    text_add(message, MESSAGE_SIZE,
              history->attempt == ATTEMPT_PASSED ? "recovered; it passed its exam" : "recovered");
   }
   return announcement;

@@ -2,6 +2,7 @@
 #ifndef CORE_HEALTH_VERDICT_H
 #define CORE_HEALTH_VERDICT_H
 
+#include "core/config/text.h"
 #include "core/health/card.h"
 
 /* The numbers are stored, so a new one goes at the end. */
@@ -46,13 +47,20 @@ struct verdict {
 
 struct verdict verdict_of(const struct card *card, double now);
 
+/* Whether the card is failed for another cause than a drill. */
+bool verdict_is_failure(struct verdict verdict);
+
+/* Whether it is so again, after an operator has cleared an earlier failure. */
+bool verdict_is_repeat(const struct card *card, struct verdict verdict);
+
 /* Appends every condition or, with none, why the latest attempt was no pass. Nothing for a pass. */
 void verdict_describe(char *buffer, size_t size, const struct card *card, struct verdict verdict);
 
 /* A notification, and what counts as announced from then on. */
 struct announcement {
   bool due;
-  char message[TEXT_SIZE];
+  char message[MESSAGE_SIZE]; /* what has happened, without the card's name */
+  bool of_latch;              /* it is about a wrong result */
   struct verdict announced;
 };
 

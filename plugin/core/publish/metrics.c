@@ -69,6 +69,22 @@ READER(last_pass) {
   return positive(subject->card->history.last_pass);
 }
 
+READER(suspect_since) {
+  return positive(subject->card->history.latch.suspect_since);
+}
+
+READER(failures) {
+  return subject->card->history.past.failures;
+}
+
+READER(repeat_failure) {
+  return verdict_is_repeat(subject->card, subject->verdict);
+}
+
+READER(narrow_link_ok) {
+  return subject->card->settings.narrow_link_ok;
+}
+
 READER(bad_sms) {
   return sm_set_count(&subject->card->history.latch.bad_sms);
 }
@@ -170,6 +186,10 @@ static const struct metric card_metrics[] = {
     {"count", "bad_sms", bad_sms, 0, IN_SUMMARY},
     {"percent", "sm_coverage", coverage, 0, IN_SUMMARY},
     {"duration", "cycle", cycle_seconds, 0, IN_SUMMARY},
+    {"timestamp", "suspect_since", suspect_since, 0, WHILE_SET},
+    {"bool", "repeat_failure", repeat_failure, 0, WHILE_SET},
+    {"count", "failures", failures, 0, WHILE_SET},
+    {"bool", "narrow_link_ok", narrow_link_ok, 0, WHILE_SET},
 
     {"count", "sms", property, PROPERTY_SMS, FULL_ONLY},
     {"gauge", "compute_major", property, PROPERTY_COMPUTE_MAJOR, FULL_ONLY},
@@ -272,10 +292,20 @@ static void emit_identity(const struct sample_sink *sink, const struct gpu_ident
   emit_info(sink, gpu->uuid, "info-name=", gpu->name);
   emit_info(sink, gpu->uuid, "info-index=", gpu->pci[0] ? index : "");
   emit_info(sink, gpu->uuid, "info-pci=", gpu->pci);
+  emit_info(sink, gpu->uuid, "info-serial=", gpu->serial);
   if (full) {
     emit_info(sink, gpu->uuid, "info-driver=", gpu->driver);
     emit_info(sink, gpu->uuid, "info-vbios=", gpu->vbios);
   }
+}
+
+/* So that an alert can name the probe and the SM. */
+static void emit_wrong_result(const struct sample_sink *sink, const struct history *history) {
+  char place[NAME_SIZE] = "";
+  if (latch_count(&history->latch)) {
+    evidence_place(place, sizeof place, latch_clearest(&history->latch));
+  }
+  emit_info(sink, history->gpu.uuid, "info-evidence=", place);
 }
 
 static void emit_rows(const struct sample_sink *sink, const struct subject *subject,
@@ -334,10 +364,21 @@ void metrics_of_card(const struct card *card, double now, const struct sample_si
   emit_rows(sink, &subject, IN_SUMMARY, full);
   emit_info(sink, card->history.gpu.uuid, "skip_reason=", history_skip_reason(&card->history));
   emit_identity(sink, &card->history.gpu, full);
+  emit_wrong_result(sink, &card->history);
   emit_rows(sink, &subject, WHILE_SET, full);
   emit_rows(sink, &subject, COMPARED, full);
   if (full) {
     emit_rows(sink, &subject, FULL_ONLY, full);
+  }
+}
+
+void facts_take_inventory(struct host_facts *facts, const struct inventory *inventory) {
+  if (inventory->status != INVENTORY_NOT_TAKEN) {
+    facts->counted = facts->surveyed = true;
+    facts->gpus = inventory->count;
+    facts->driver_missing = inventory->status == INVENTORY_NO_DRIVER;
+    facts->kernel_log_unreadable = inventory->kernel_log.unreadable[0];
+    facts->inventory_failed = inventory->status != INVENTORY_COMPLETE;
   }
 }
 
@@ -349,14 +390,15 @@ void metrics_of_host(const struct host_facts *facts, const struct sample_sink *s
     size_t value;
   } rows[] = {
       {"count", "gpus", facts->counted, facts->gpus},
-      {"bool", "driver_missing", facts->counted, facts->driver_missing},
+      {"bool", "driver_missing", facts->surveyed, facts->driver_missing},
       {"bool", "inventory_failed", facts->counted, facts->inventory_failed},
       {"bool", "lost", facts->counted, host_has(&facts->verdict, HOST_LOST)},
       {"bool", "hung", facts->counted, host_has(&facts->verdict, HOST_HUNG)},
       {"bool", "gpu_unclaimed", facts->counted, host_has(&facts->verdict, HOST_UNCLAIMED)},
       {"bool", "gpus_untested", facts->counted, host_has(&facts->verdict, HOST_UNTESTED)},
       {"bool", "driver_slow", facts->counted, host_has(&facts->verdict, HOST_SLOW_START)},
-      {"bool", "kernel_log_unreadable", facts->counted, facts->kernel_log_unreadable},
+      {"bool", "kernel_log_unreadable", facts->surveyed, facts->kernel_log_unreadable},
+      {"timestamp", "next_cycle", facts->next_cycle > 0, (size_t)facts->next_cycle},
       {"bool", "paused", true, facts->paused},
       {"bool", "state_unwritable", true, facts->state_unwritable},
   };
@@ -366,4 +408,6 @@ void metrics_of_host(const struct host_facts *facts, const struct sample_sink *s
            rows[i].instance, "");
     }
   }
+  emit_info(sink, "host", "info-version=", GPU_SELFTEST_VERSION);
+  emit_info(sink, "host", "info-settings=", facts->settings);
 }

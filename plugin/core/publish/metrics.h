@@ -2,6 +2,7 @@
 #ifndef CORE_PUBLISH_METRICS_H
 #define CORE_PUBLISH_METRICS_H
 
+#include "core/cycle/inventory.h"
 #include "core/health/card.h"
 #include "core/health/host_verdict.h"
 
@@ -21,7 +22,10 @@ struct sample_sink {
 };
 
 struct host_facts {
-  bool counted; /* an inventory has been taken */
+  char settings[SETTINGS_HASH_SIZE];
+  double next_cycle; /* when it is due; 0 until one has ended */
+  bool counted;      /* an inventory has been taken, if only by another process */
+  bool surveyed;     /* by this one */
   size_t gpus;
   bool driver_missing;
   bool inventory_failed;
@@ -30,6 +34,8 @@ struct host_facts {
   bool paused;
   bool state_unwritable;
 };
+
+void facts_take_inventory(struct host_facts *facts, const struct inventory *inventory);
 
 void metrics_of_card(const struct card *card, double now, const struct sample_sink *sink);
 void metrics_of_host(const struct host_facts *facts, const struct sample_sink *sink);

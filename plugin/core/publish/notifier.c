@@ -1,6 +1,6 @@
 #include "core/publish/notifier.h"
 
-#include "core/health/verdict.h"
+#include "core/publish/page.h"
 
 /* The logfile and syslog plugins write notifications too, but only some hosts load them for it. */
 static void log_and_notify(const struct notifier *notifier, enum health level, const char *subject,
@@ -17,7 +17,11 @@ void notify_verdict(struct notifier *notifier, struct host *host, struct card *c
   struct verdict verdict = verdict_of(card, now);
   struct announcement announcement = announcement_of(card, verdict);
   if (announcement.due) {
-    log_and_notify(notifier, verdict.health, history->gpu.uuid, announcement.message);
+    char message[2 * MESSAGE_SIZE];
+    page_write(message, sizeof message, notifier->host_name, card, &announcement);
+    notifier->outlet.log(verdict.health, message);
+    page_write(message, PAGE_SIZE_MAX, notifier->host_name, card, &announcement);
+    notifier->outlet.notify(verdict.health, history->gpu.uuid, message);
   }
   /* Stored after it is sent: a crash in between repeats a notification rather than losing one. */
   if (announcement.announced.health != history->announced_health ||
@@ -28,6 +32,18 @@ void notify_verdict(struct notifier *notifier, struct host *host, struct card *c
         announcement.announced.conditions & verdict_of(card, now).conditions;
     store_commit(&host->store, card);
   }
+}
+
+void notify_clear(const struct notifier *notifier, struct card *card) {
+  const struct history *history = &card->history;
+  const struct clearing *clearing = &history->past.clearing;
+  if (clearing->time != card->clear_logged && clearing->time > notifier->started) {
+    char message[MESSAGE_SIZE];
+    TEXT_SET(message, "%s (GPU %d): cleared by %s%s%s", history->gpu.uuid, history->gpu.index,
+             clearing->user, clearing->reason[0] ? ": " : "", clearing->reason);
+    notifier->outlet.log(HEALTH_OK, message);
+  }
+  card->clear_logged = clearing->time;
 }
 
 void notify_forgotten(const struct notifier *notifier, const struct card *card) {

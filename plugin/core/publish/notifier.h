@@ -11,9 +11,11 @@ struct outlet {
   void (*notify)(enum health level, const char *subject, const char *message);
 };
 
-/* Starts zeroed, with its outlet set. */
+/* Starts zeroed, with the first three set. */
 struct notifier {
   struct outlet outlet;
+  char host_name[TEXT_SIZE];
+  double started;
   unsigned host_condition; /* the bit of the one that was last announced, or 0 */
   bool told_of_kernel_log;
   struct host_facts facts; /* as last logged */
@@ -23,6 +25,9 @@ struct notifier {
 /* Notifies of a change in the card's verdict, and stores that it did. */
 void notify_verdict(struct notifier *notifier, struct host *host, struct card *card,
                     struct moment moment);
+
+/* Logs a `clear` that has come since the last call. */
+void notify_clear(const struct notifier *notifier, struct card *card);
 
 /* Withdraws the alarm of a card that is about to be dropped. */
 void notify_forgotten(const struct notifier *notifier, const struct card *card);

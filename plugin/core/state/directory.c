@@ -23,6 +23,12 @@ static struct path path_of(const struct disk_task *task, const char *name) {
   return path;
 }
 
+struct file_name file_name(const char *stem, const char *suffix) {
+  struct file_name name;
+  TEXT_SET(name.text, "%s%s", stem, suffix);
+  return name;
+}
+
 /* Fills in the rest of the task, runs it, and releases what it still holds if it failed. */
 static bool run(struct directory *directory, const char *name, struct disk_task *task) {
   TEXT_SET(task->directory, "%s", directory->path);
@@ -123,18 +129,24 @@ bool directory_is_locked(struct directory *directory, const char *name) {
 }
 
 static bool perform_write(struct disk_task *task) {
-  return file_replace(task->directory, task->name, task->text) &&
+  return file_replace(task->directory, task->name, task->text, (enum readers)task->how) &&
          stat(path_of(task, task->name).text, &task->status) == 0;
 }
 
 bool directory_write(struct directory *directory, const char *name, const char *text, int lock,
                      struct stat *status) {
-  struct disk_task task = {perform_write, .lock = lock};
+  struct disk_task task = {perform_write, .lock = lock, .how = READERS_ALL};
   bool succeeded = run_with_text(directory, name, text, &task);
   if (succeeded && status) {
     *status = task.status;
   }
   return succeeded;
+}
+
+bool directory_write_private(struct directory *directory, const char *name, const char *text,
+                             int lock) {
+  return run_with_text(directory, name, text,
+                       &(struct disk_task){perform_write, .lock = lock, .how = READERS_OWNER});
 }
 
 static bool perform_remove(struct disk_task *task) {

@@ -11,6 +11,12 @@ struct directory {
   struct disk disk;
 };
 
+struct file_name {
+  char text[NAME_MAX];
+};
+
+struct file_name file_name(const char *stem, const char *suffix);
+
 /* Or missing, and to be made. */
 bool directory_is_writable(struct directory *directory);
 
@@ -32,6 +38,10 @@ bool directory_is_locked(struct directory *directory, const char *name);
 /* As file_replace. Closes `lock` (-1 for none) once the work is over, however late that is. */
 bool directory_write(struct directory *directory, const char *name, const char *text, int lock,
                      struct stat *status);
+
+/* The same, for a file that only the directory's owner and root may read. */
+bool directory_write_private(struct directory *directory, const char *name, const char *text,
+                             int lock);
 
 /* A file that is missing counts as removed. */
 bool directory_remove(struct directory *directory, const char *name);

@@ -65,7 +65,15 @@ static bool write_all(int descriptor, const char *text) {
   return true;
 }
 
-bool file_replace(const char *directory, const char *name, const char *contents) {
+/* Root may make a private file in the directory of a collectd that runs as another user. */
+static bool give_to_owner(int descriptor, const char *directory) {
+  struct stat owner;
+  return stat(directory, &owner) == 0 &&
+         (owner.st_uid == geteuid() || fchown(descriptor, owner.st_uid, owner.st_gid) == 0);
+}
+
+bool file_replace(const char *directory, const char *name, const char *contents,
+                  enum readers readers) {
   char draft[NAME_MAX];
   TEXT_SET(draft, ".%s.new", name);
   int parent = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -73,9 +81,11 @@ bool file_replace(const char *directory, const char *name, const char *contents)
     return false;
   }
   unlinkat(parent, draft, 0);
-  int descriptor = openat(parent, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-  /* Whatever the writer's umask, the plugin and `status` must be able to read it. */
-  bool replaced = descriptor >= 0 && fchmod(descriptor, 0644) == 0 &&
+  int descriptor = openat(parent, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  /* Whatever the writer's umask, the plugin and `status` must be able to read what is for all. */
+  bool replaced = descriptor >= 0 &&
+                  (readers == READERS_ALL ? fchmod(descriptor, 0644) == 0
+                                          : give_to_owner(descriptor, directory)) &&
                   write_all(descriptor, contents) && fsync(descriptor) == 0 &&
                   renameat(parent, draft, parent, name) == 0 && fsync(parent) == 0;
   int cause = errno;
@@ -97,12 +107,6 @@ bool directory_make(const char *path) {
     }
   }
   return mkdir(path, 0755) == 0 || errno == EEXIST;
-}
-
-/* Root may make a lock in the directory of a collectd that runs as another user. */
-static bool give_to_owner(int descriptor, const char *directory) {
-  struct stat owner;
-  return stat(directory, &owner) == 0 && fchown(descriptor, owner.st_uid, owner.st_gid) == 0;
 }
 
 int file_lock(const char *directory, const char *name, int operation, double patience) {

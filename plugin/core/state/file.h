@@ -8,8 +8,11 @@
 /* The contents and a NUL, for the caller to free. Fails with EFBIG past `limit` bytes. */
 char *file_read(const char *path, size_t limit, size_t *length);
 
+enum readers { READERS_ALL, READERS_OWNER /* of the directory, and root */ };
+
 /* After a crash or a power cut the file has either its old contents or these. */
-bool file_replace(const char *directory, const char *name, const char *contents);
+bool file_replace(const char *directory, const char *name, const char *contents,
+                  enum readers readers);
 
 /* Makes the directory and its parents, unless they are there. */
 bool directory_make(const char *path);

@@ -7,7 +7,6 @@
 #include "core/config/text.h"
 #include "core/health/verdict.h"
 #include "core/state/migration.h"
-#include "protocol/hash.h"
 
 static const char *const attempt_names[ATTEMPT_COUNT] = {
     [ATTEMPT_NONE] = "none",       [ATTEMPT_PASSED] = "passed", [ATTEMPT_FAILED] = "failed",
@@ -83,6 +82,7 @@ static const struct field latch_fields[] = {
     FIELD(struct latch, bad_sms, sms),
     FIELD(struct latch, wrong_results, uint64),
     FIELD(struct latch, latest, double),
+    FIELD(struct latch, suspect_since, double),
     {0},
 };
 
@@ -161,6 +161,47 @@ static const struct field courtesy_fields[] = {
     {0},
 };
 
+static const struct field failure_fields[] = {
+    FIELD(struct failure, time, double),
+    FIELD(struct failure, last_pass, double),
+    FIELD(struct failure, cause, text),
+    {0},
+};
+
+static const struct field clearing_fields[] = {
+    FIELD(struct clearing, time, double),
+    FIELD(struct clearing, user, text),
+    FIELD(struct clearing, reason, text),
+    {0},
+};
+
+static const struct field past_fields[] = {
+    FIELD(struct past, failures, unsigned),
+    FIELD(struct past, failures_cleared, unsigned),
+    FIELD(struct past, failing, flag),
+    FIELD_WITH(struct past, latest, object, failure_fields, 0),
+    FIELD_WITH(struct past, previous, object, failure_fields, 0),
+    FIELD_WITH(struct past, clearing, object, clearing_fields, 0),
+    {0},
+};
+
+static const struct field journaled_fields[] = {
+    FIELD_WITH(struct journaled, health, option, health_names, HEALTH_COUNT),
+    FIELD(struct journaled, conditions, unsigned),
+    FIELD(struct journaled, evidence, uint64),
+    FIELD(struct journaled, attempted, double),
+    {0},
+};
+
+const struct field lasting_fields[] = {
+    FIELD_WITH(struct history, gpu, object, identity_fields, 0),
+    FIELD_WITH(struct history, past, object, past_fields, 0),
+    FIELD(struct history, last_pass, double),
+    FIELD(struct history, memory, properties),
+    FIELD(struct history, memory_read, double),
+    {0},
+};
+
 const struct field host_verdict_fields[] = {
     FIELD(struct host_verdict, conditions, unsigned),
     FIELD(struct host_verdict, reason, text),
@@ -191,6 +232,10 @@ static const struct field history_fields[] = {
     FIELD_WITH(struct history, nvlinks, object, nvlinks_fields, 0),
     FIELD_WITH(struct history, signs, object, signs_fields, 0),
     FIELD_WITH(struct history, xids, object, xids_fields, 0),
+    FIELD(struct history, memory, properties),
+    FIELD(struct history, memory_read, double),
+    FIELD_WITH(struct history, past, object, past_fields, 0),
+    FIELD_WITH(struct history, journaled, object, journaled_fields, 0),
     FIELD(struct history, damage, text),
     FIELD_WITH(struct history, latch, object, latch_fields, 0),
     FIELD_WITH(struct history, drill, object, drill_fields, 0),
@@ -201,18 +246,10 @@ static const struct field history_fields[] = {
     {0},
 };
 
-static int hash_part(const char *bytes, size_t count, void *hash) {
-  *(uint64_t *)hash = hash_bytes(*(uint64_t *)hash, bytes, count);
-  return 0;
-}
-
-/* FNV-1a of the compact, sorted JSON. One flipped bit in the key "latch" would leave valid JSON
- * that describes a healthy card. */
+/* One flipped bit in the key "latch" would leave valid JSON that describes a healthy card. */
 static struct spelling checksum_of(const json_t *json) {
-  uint64_t hash = HASH_START;
-  json_dump_callback(json, hash_part, &hash, JSON_COMPACT | JSON_SORT_KEYS);
   struct spelling checksum;
-  TEXT_SET(checksum.text, "%016" PRIx64, hash);
+  TEXT_SET(checksum.text, "%016" PRIx64, json_hash(json));
   return checksum;
 }
 

@@ -9,6 +9,9 @@ enum { STATE_VERSION = 1 };
 
 extern const struct field host_verdict_fields[];
 
+/* The part of a history that its journal keeps when the card is forgotten. */
+extern const struct field lasting_fields[];
+
 /* The caller frees the text. NULL when memory runs out. */
 char *state_format(const struct history *history);
 

@@ -33,12 +33,15 @@ void merge_stored(struct card *card, const struct history *stored) {
   merged.latch = ours->latch;
   merged.cleared = cleared ? stored->cleared : ours->cleared;
   if (card->listed) {
-    merged.gpu = ours->gpu;
+    history_take_identity(&merged, &ours->gpu);
     merged.retired = false;
   }
   if (ours->xids.application + ours->xids.hardware >
       stored->xids.application + stored->xids.hardware) {
     merged.xids = ours->xids;
+  }
+  if (!cleared && ours->past.failures != stored->past.failures) {
+    merged.past = ours->past.failures > stored->past.failures ? ours->past : stored->past;
   }
   if (ahead) {
     merged.announced_health = ours->announced_health;

@@ -8,7 +8,9 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "core/state/events.h"
 #include "core/state/format.h"
+#include "core/state/job_log.h"
 #include "core/state/merge.h"
 #include "protocol/hash.h"
 
@@ -18,14 +20,8 @@
 #define HOST_FILE "host.json"
 #define STATE_LOCK "state.lock"
 
-struct name {
-  char text[NAME_MAX];
-};
-
-static struct name name_of(const struct card *card, const char *suffix) {
-  struct name name;
-  TEXT_SET(name.text, "%s%s", card->history.gpu.uuid, suffix);
-  return name;
+static struct file_name name_of(const struct card *card, const char *suffix) {
+  return file_name(card->history.gpu.uuid, suffix);
 }
 
 static bool complain(struct store *store, const char *action) {
@@ -180,17 +176,44 @@ static void unlock(struct store *store) {
   store->lock = -1;
 }
 
+/* A card that was forgotten and has come back, or whose file was lost, still has its past. */
+static void recall_past(struct store *store, struct card *card) {
+  struct history recalled;
+  if (archive_recall(&store->directory, card->history.gpu.uuid, &recalled) &&
+      recalled.past.failures > card->history.past.failures) {
+    card->history.past = recalled.past;
+  }
+}
+
 void store_begin(struct store *store, struct card *card) {
   store->lock = take_lock(store);
   if (!store_refresh(store, card)) {
     unlock(store); /* a file that could not be read must not be replaced */
+  } else if (!card->storage.seen.st_nlink || card->storage.set_aside) {
+    recall_past(store, card);
   }
+}
+
+void store_add_event(struct store *store, const struct card *card, json_t *event) {
+  archive_add_events(&store->archive, card, json_pack("[o]", event));
+}
+
+void store_catch_up(struct store *store, struct card *card) {
+  /* Of a card that another process has forgotten, that one has said the last word. */
+  if (!card->forgotten || card->storage.seen.st_nlink) {
+    archive_add_events(&store->archive, card, events_catch_up(card, clock_now().wall));
+  }
+}
+
+void store_add_jobs(struct store *store, struct card *card, const struct exam *exam, bool passed) {
+  store_catch_up(store, card);
+  archive_add_look(&store->archive, card, job_look_of(exam, passed, clock_now().wall));
 }
 
 static bool set_aside(struct store *store, const struct card *card) {
   const struct stat *status = &card->storage.seen;
-  struct name name = name_of(card, HISTORY);
-  struct name aside;
+  struct file_name name = name_of(card, HISTORY);
+  struct file_name aside;
   TEXT_SET(aside.text, "%s.damaged-%lld-%llu", name.text, (long long)status->st_mtim.tv_sec,
            (unsigned long long)status->st_ino);
   return directory_keep(&store->directory, name.text, aside.text);
@@ -199,7 +222,9 @@ static bool set_aside(struct store *store, const struct card *card) {
 /* Only the process that removes the file leaves word of it, and only if there was a verdict. */
 static bool forget(struct store *store, const struct card *card) {
   struct directory *directory = &store->directory;
-  bool tell = card->storage.seen.st_nlink && card->history.fault == FAULT_LOST;
+  const struct history *history = &card->history;
+  bool tell = card->storage.seen.st_nlink &&
+              (history->fault == FAULT_LOST || latch_count(&history->latch) || history->damage[0]);
   return (!tell || directory_mark(directory, name_of(card, FORGOTTEN_MARKER).text, "lost")) &&
          directory_remove(directory, name_of(card, WRONG_MARKER).text) &&
          directory_remove(directory, name_of(card, HISTORY).text);
@@ -240,13 +265,22 @@ static void mark_wrong(struct store *store, struct card *card) {
   card->storage.marked |= directory_mark(&store->directory, name_of(card, WRONG_MARKER).text, text);
 }
 
+static bool write_archive(struct store *store) {
+  return archive_write(&store->archive, &store->directory, store->lock) || complain(store, "write");
+}
+
 bool store_commit(struct store *store, struct card *card) {
+  store_catch_up(store, card);
   card->storage.unsaved = true;
   bool saved = store->lock >= 0 && (save(store, card) || complain(store, "write"));
   /* Without the lock, a `clear` might remove the marker just before we made it again. */
   if (!saved && store->lock >= 0 && card->storage.unsaved_results &&
       latch_count(&card->history.latch)) {
     mark_wrong(store, card);
+  }
+  /* Second, since a disk that is filling up must take the verdict first. */
+  if (saved) {
+    write_archive(store);
   }
   unlock(store);
   return saved;
@@ -264,6 +298,16 @@ void store_flush(struct store *store, struct card *card) {
     store_commit(store, card);
   }
   unlock(store);
+}
+
+void store_flush_archive(struct store *store) {
+  if (archive_is_behind(&store->archive)) {
+    store->lock = take_lock(store);
+    if (store->lock >= 0) {
+      write_archive(store);
+    }
+    unlock(store);
+  }
 }
 
 bool store_read_host(struct store *store, struct host_verdict *verdict) {
@@ -303,5 +347,6 @@ bool store_write_host(struct store *store, const struct host_verdict *verdict) {
 }
 
 void store_free(struct store *store) {
+  archive_free(&store->archive);
   disk_free(&store->directory.disk);
 }

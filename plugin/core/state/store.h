@@ -9,13 +9,14 @@
 #include "core/config/text.h"
 #include "core/health/host_verdict.h"
 #include "core/health/roster.h"
-#include "core/state/directory.h"
+#include "core/state/archive.h"
 
 struct store {
   struct directory directory;
   bool writable;   /* false keeps every change in memory */
   double patience; /* seconds to wait for another writer */
   int lock;
+  struct archive archive;
   char problem[MESSAGE_SIZE]; /* the latest failure; the caller empties it */
 };
 
@@ -28,11 +29,21 @@ bool store_refresh(struct store *store, struct card *card);
 /* Locks, and refreshes. */
 void store_begin(struct store *store, struct card *card);
 
-/* Saves the card, or removes its file if it is forgotten, and unlocks. False if that failed. */
+/* These add to the card's journal and its job log, for the next commit to write. The first adds
+ * what its history shows and the journal lacks; the second takes over the event. */
+void store_catch_up(struct store *store, struct card *card);
+void store_add_event(struct store *store, const struct card *card, json_t *event);
+void store_add_jobs(struct store *store, struct card *card, const struct exam *exam, bool passed);
+
+/* Saves the card, or removes its file if it is forgotten, brings its journal up to date, and
+ * unlocks. False if the card could not be saved. */
 bool store_commit(struct store *store, struct card *card);
 
 /* Saves a card that is unsaved or forgotten. */
 void store_flush(struct store *store, struct card *card);
+
+/* Writes what could not be added to journals and job logs before. */
+void store_flush_archive(struct store *store);
 
 /* A host with no file has nothing wrong. */
 bool store_read_host(struct store *store, struct host_verdict *verdict);

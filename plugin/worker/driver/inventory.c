@@ -54,6 +54,25 @@ static bool list_instances(struct listing *listing, nvmlDevice_t board, struct r
   return any;
 }
 
+/* What a vendor asks for. Cards for desktops, and virtual ones, have none of it. */
+static void read_numbers(const struct nvml_api *nvml, nvmlDevice_t board,
+                         struct gpu_identity *gpu) {
+  char text[NAME_SIZE];
+  unsigned module = 0;
+  if (nvml->nvmlDeviceGetSerial &&
+      nvml->nvmlDeviceGetSerial(board, text, sizeof text) == NVML_SUCCESS &&
+      text[strspn(text, "0")]) {
+    memccpy(gpu->serial, text, 0, sizeof gpu->serial - 1);
+  }
+  if (nvml->nvmlDeviceGetBoardPartNumber &&
+      nvml->nvmlDeviceGetBoardPartNumber(board, text, sizeof text) == NVML_SUCCESS) {
+    memccpy(gpu->board_part, text, 0, sizeof gpu->board_part - 1);
+  }
+  if (nvml->nvmlDeviceGetModuleId && nvml->nvmlDeviceGetModuleId(board, &module) == NVML_SUCCESS) {
+    snprintf(gpu->module, sizeof gpu->module, "%u", module);
+  }
+}
+
 static bool list_card(struct listing *listing, unsigned index, struct record record) {
   const struct nvml_api *nvml = &listing->nvml;
   struct gpu_identity *gpu = &record.gpu;
@@ -69,6 +88,7 @@ static bool list_card(struct listing *listing, unsigned index, struct record rec
   if (nvml->nvmlDeviceGetVbiosVersion(board, gpu->vbios, sizeof gpu->vbios) != NVML_SUCCESS) {
     gpu->vbios[0] = '\0';
   }
+  read_numbers(nvml, board, gpu);
   unsigned mode = NVML_DEVICE_MIG_DISABLE;
   unsigned pending;
   const nvmlReturn_t result = nvml->nvmlDeviceGetMigMode(board, &mode, &pending);

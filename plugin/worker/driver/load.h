@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { PROCESSES_MAX = 64 };
+#include "protocol/job.h"
 
 /* Containers and MIG can hide processes; their memory still shows. */
 struct processes {

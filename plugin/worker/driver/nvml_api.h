@@ -11,7 +11,7 @@
 /* clang-format off */
 #define NVML_FUNCTIONS(F)                                                                          \
   F(nvmlInit) F(nvmlShutdown) F(nvmlErrorString)                                                   \
-  F(nvmlSystemGetDriverVersion) F(nvmlSystemGetProcessName)                                        \
+  F(nvmlSystemGetDriverVersion)                                                                    \
   F(nvmlDeviceGetCount) F(nvmlDeviceGetHandleByIndex) F(nvmlDeviceGetHandleByPciBusId)             \
   F(nvmlDeviceGetUUID) F(nvmlDeviceGetName) F(nvmlDeviceGetPciInfo) F(nvmlDeviceGetVbiosVersion)   \
   F(nvmlDeviceGetHandleByUUID) F(nvmlDeviceGetMigMode) F(nvmlDeviceGetMaxMigDeviceCount)           \
@@ -29,9 +29,10 @@
   F(nvmlDeviceGetPowerManagementDefaultLimit) F(nvmlDeviceGetCurrentClocksThrottleReasons)    \
   F(nvmlDeviceGetFieldValues)
 
-/* Later drivers add these. They are declared below, since the headers of CUDA 12.0 lack them. */
+/* We can do without these. They are declared below, since the headers of CUDA 12.0 lack some. */
 #define NVML_OPTIONAL_FUNCTIONS(F)                                                                 \
   F(nvmlDeviceGetGpuFabricInfo) F(nvmlDeviceGetGpuFabricInfoV)                                     \
+  F(nvmlDeviceGetSerial) F(nvmlDeviceGetBoardPartNumber) F(nvmlDeviceGetModuleId)                  \
   F(nvmlDeviceGetSramEccErrorStatus) F(nvmlSystemGetConfComputeState) F(nvmlDeviceGetNumaNodeId)
 /* clang-format on */
 
@@ -69,6 +70,9 @@ struct nvml_fabric {
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 struct nvml_api {
   NVML_FUNCTIONS(LIBRARY_POINTER)
+  nvmlReturn_t (*nvmlDeviceGetSerial)(nvmlDevice_t, char *, unsigned);
+  nvmlReturn_t (*nvmlDeviceGetBoardPartNumber)(nvmlDevice_t, char *, unsigned);
+  nvmlReturn_t (*nvmlDeviceGetModuleId)(nvmlDevice_t, unsigned *);
   nvmlReturn_t (*nvmlDeviceGetSramEccErrorStatus)(nvmlDevice_t, struct nvml_sram_status *);
   nvmlReturn_t (*nvmlSystemGetConfComputeState)(struct nvml_confidential_state *);
   nvmlReturn_t (*nvmlDeviceGetNumaNodeId)(nvmlDevice_t, unsigned *);

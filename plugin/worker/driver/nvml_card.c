@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "worker/driver/codes.h"
+#include "worker/driver/proc.h"
 #include "worker/driver/sysfs.h"
 
 static bool has_uuid(const struct nvml_card *card, nvmlDevice_t handle, const char *uuid,
@@ -104,10 +105,7 @@ static bool under_mps(const struct nvml_card *card, const struct processes *proc
     return true;
   }
   for (unsigned i = 0; i < processes->count && i < PROCESSES_MAX; i++) {
-    char name[TEXT_SIZE];
-    if (card->nvml.nvmlSystemGetProcessName(processes->pids[i], name, sizeof name) ==
-            NVML_SUCCESS &&
-        strstr(name, "nvidia-cuda-mps-server")) {
+    if (strcmp(process_describe(processes->pids[i]).name, "nvidia-cuda-mps") == 0) {
       return true;
     }
   }

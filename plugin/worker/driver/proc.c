@@ -1,4 +1,4 @@
-#include "worker/driver/process_age.h"
+#include "worker/driver/proc.h"
 
 #include <math.h>
 #include <stdbool.h>
@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "protocol/clock.h"
+#include "worker/driver/cgroup.h"
 
 #define HOST_PID_NAMESPACE 0xeffffffcU /* the kernel's fixed inode number for it */
 
@@ -20,13 +21,16 @@ static FILE *open_file(unsigned pid, const char *name) {
   return fopen(path, "re");
 }
 
-/* Inside a container NVML's pid may be that of some other process here. A job has CUDA loaded; if
- * we may not look at that, only the host's own namespace vouches for the pid. */
+/* Inside a container NVML's pid may be that of some other process here. It counts there only if
+ * that process has CUDA loaded. */
 static bool is_the_job(unsigned pid) {
+  struct stat ours;
+  if (stat("/proc/self/ns/pid", &ours) == 0 && ours.st_ino == HOST_PID_NAMESPACE) {
+    return true;
+  }
   FILE *maps = open_file(pid, "maps");
   if (!maps) {
-    struct stat ours;
-    return stat("/proc/self/ns/pid", &ours) == 0 && ours.st_ino == HOST_PID_NAMESPACE;
+    return false;
   }
   bool found = false;
   for (char line[LINE_SIZE]; !found && fgets(line, sizeof line, maps);) {
@@ -54,4 +58,24 @@ double process_age(unsigned pid) {
   }
   const double started = (double)strtoull(space, NULL, 10) / (double)sysconf(_SC_CLK_TCK);
   return fmax(clock_seconds(CLOCK_BOOTTIME) - started, 0);
+}
+
+struct job process_describe(unsigned pid) {
+  struct job job = {.pid = pid};
+  FILE *file = is_the_job(pid) ? open_file(pid, "comm") : NULL;
+  if (!file) {
+    return job;
+  }
+  /* The name may hold newlines besides the one that ends it. */
+  const size_t length = fread(job.name, 1, sizeof job.name, file);
+  job.name[length ? length - 1 : 0] = '\0';
+  fclose(file);
+  file = open_file(pid, "cgroup");
+  if (file) {
+    for (char line[LINE_SIZE]; fgets(line, sizeof line, file);) {
+      cgroup_name_job(line, &job);
+    }
+    fclose(file);
+  }
+  return job;
 }

@@ -1,0 +1,129 @@
+#include "cli/incident.h"
+
+#include <errno.h>
+
+#include "core/state/job_log.h"
+#include "protocol/fields.h"
+
+struct suspects suspects_of(struct directory *directory, const struct card *card,
+                            const struct exam *exam) {
+  const struct history *history = &card->history;
+  json_t *log = archive_read_jobs(directory, history->gpu.uuid);
+  struct suspects suspects = {.withheld = !log && errno == EACCES};
+  json_t *window = history->past.failing ? job_log_window(log, history->past.failures) : NULL;
+  if (window) {
+    suspects.jobs = json_incref(json_object_get(window, "jobs"));
+    suspects.incomplete = json_is_true(json_object_get(window, "incomplete"));
+    suspects.of_failure = true;
+  } else if (exam) {
+    suspects.jobs = json_array();
+    for (size_t i = 0; i < exam->job_count; i++) {
+      json_array_append_new(suspects.jobs, fields_encode(job_fields, &exam->jobs[i]));
+    }
+  } else {
+    suspects.jobs = job_log_present(log);
+  }
+  json_decref(log);
+  return suspects;
+}
+
+void suspects_free(struct suspects *suspects) {
+  json_decref(suspects->jobs);
+  suspects->jobs = NULL;
+}
+
+static void print_jobs(const json_t *jobs) {
+  for (size_t i = 0; i < json_array_size(jobs); i++) {
+    const json_t *sighting = json_array_get(jobs, i);
+    struct job job = {0};
+    fields_decode(job_fields, sighting, &job); /* which makes its text plain */
+    printf("    pid %u%s%s%s%s%s%s", job.pid, job.name[0] ? " " : "", job.name,
+           job.slurm_job[0] ? ", Slurm job " : "", job.slurm_job, job.pod_uid[0] ? ", pod " : "",
+           job.pod_uid);
+    double first = json_number_value(json_object_get(sighting, "first_seen"));
+    double last = json_number_value(json_object_get(sighting, "last_seen"));
+    if (first > 0) {
+      printf(", seen from %s to %s", spell_time(first).text, spell_time(last).text);
+    }
+    putchar('\n');
+  }
+}
+
+bool print_jobs_of_failures(struct directory *directory, const struct card *card) {
+  json_t *log = archive_read_jobs(directory, card->history.gpu.uuid);
+  const json_t *windows = json_object_get(log, "failures");
+  for (size_t i = 0; i < json_array_size(windows); i++) {
+    const json_t *window = json_array_get(windows, i);
+    const json_t *jobs = json_object_get(window, "jobs");
+    if (json_array_size(jobs)) {
+      printf("  jobs of the failure that began at %s%s:\n",
+             spell_time(json_number_value(json_object_get(window, "time"))).text,
+             json_is_true(json_object_get(window, "incomplete")) ? " (not all of them)" : "");
+      print_jobs(jobs);
+    }
+  }
+  bool readable = log != NULL;
+  json_decref(log);
+  return readable;
+}
+
+static void print_window(const struct history *history) {
+  bool latched = latch_count(&history->latch);
+  double since = history->latch.suspect_since;
+  if (since > 0) {
+    printf("  suspect since: %s, its last pass before the first wrong result\n",
+           spell_time(since).text);
+  } else if (latched) {
+    puts("  suspect since: unknown; no pass before the first wrong result is on record");
+  }
+}
+
+static void print_past(const struct card *card) {
+  const struct past *past = &card->history.past;
+  const struct failure *failure = past_failure(past);
+  if (failure->time > 0) {
+    unsigned count = past->failures - past->failing;
+    printf("  failed before: %u time%s, last at %s: %s\n", count, count == 1 ? "" : "s",
+           spell_time(failure->time).text, failure->cause);
+  }
+  if (failure->time > 0 && past->failures_cleared) {
+    printf("  %scleared at %s by %s%s%s\n", past->failing ? "it has failed AGAIN; " : "",
+           spell_time(past->clearing.time).text, past->clearing.user,
+           past->clearing.reason[0] ? ": " : "", past->clearing.reason);
+  }
+}
+
+void incident_print(const struct card *card, const struct suspects *suspects) {
+  const struct history *history = &card->history;
+  print_window(history);
+  if (json_array_size(suspects->jobs)) {
+    printf("  %s%s:\n", suspects->of_failure ? "jobs seen since the pass before it failed" : "jobs",
+           suspects->incomplete ? " (not all of them)" : "");
+    print_jobs(suspects->jobs);
+  } else if (suspects->withheld && history->past.failing) {
+    puts("  jobs: shown only to root and to the owner of the state directory");
+  }
+  print_past(card);
+  if (history_is_gone(history)) {
+    printf("  gone: %s `gpu-selftest clear %s` forgets it\n",
+           history->retired ? "it has been replaced or removed;" : "if it was taken out,",
+           history->gpu.uuid);
+  }
+}
+
+void incident_add_json(json_t *gpu, const struct card *card, const struct suspects *suspects) {
+  const struct past *past = &card->history.past;
+  const struct failure *failure = past_failure(past);
+  if (json_array_size(suspects->jobs)) {
+    json_object_set(gpu, "jobs", suspects->jobs);
+  }
+  json_object_set_new(gpu, "jobs_incomplete", suspects->incomplete ? json_true() : NULL);
+  if (failure->time > 0) {
+    json_object_set_new(gpu, "failed_before",
+                        json_pack("{sIsfso}", "count", (json_int_t)(past->failures - past->failing),
+                                  "time", failure->time, "cause", json_text(failure->cause)));
+  }
+  json_object_set_new(gpu, "repeat_failure",
+                      past->failing && past->failures_cleared ? json_true() : NULL);
+  json_object_set_new(gpu, "gone", history_is_gone(&card->history) ? json_true() : NULL);
+}

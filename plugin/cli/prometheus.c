@@ -1,0 +1,97 @@
+#include "cli/prometheus.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/state/file.h"
+#include "protocol/fields.h"
+
+struct exposition {
+  json_t *families; /* the lines of each, by its name; Prometheus wants them together */
+  char host[2 * TEXT_SIZE];
+};
+
+/* The other labels hold nothing that needs it. */
+static void escape(char *escaped, const char *text) {
+  for (; *text; text++) {
+    if (*text == '"' || *text == '\\') {
+      *escaped++ = '\\';
+    }
+    *escaped++ = *text;
+  }
+  *escaped = '\0';
+}
+
+static void take(void *context, const struct sample *sample) {
+  struct exposition *exposition = context;
+  char family[TEXT_SIZE];
+  char line[MESSAGE_SIZE];
+  TEXT_SET(family, "collectd_gpu_selftest_%s%s", sample->type, sample->is_counter ? "_total" : "");
+  if (!json_object_get(exposition->families, family)) {
+    TEXT_SET(line, "# HELP %s gpu-selftest's metrics of the type %s\n# TYPE %s %s", family,
+             sample->type, family, sample->is_counter ? "counter" : "gauge");
+    json_object_set_new(exposition->families, family, json_pack("[s]", line));
+  }
+  /* No time stamp: node_exporter refuses a file that has one. */
+  TEXT_SET(line, "%s{gpu_selftest=\"%s\",type=\"%s\",instance=\"%s\"} %.15g", family,
+           sample->subject, sample->instance, exposition->host, sample->value);
+  json_array_append_new(json_object_get(exposition->families, family), json_text(line));
+}
+
+static void print(FILE *stream, const struct invocation *invocation,
+                  const struct host_facts *facts) {
+  const struct roster *roster = &invocation->host.roster;
+  struct exposition exposition = {json_object(), ""};
+  const struct sample_sink sink = {&exposition, take};
+  escape(exposition.host, invocation->host_name);
+  metrics_of_host(facts, &sink);
+  for (size_t i = 0; i < roster->count; i++) {
+    if (cycle_covers(&invocation->options.cycle, roster->cards[i])) {
+      metrics_of_card(roster->cards[i], clock_now().wall, &sink);
+    }
+  }
+  const char *family = NULL;
+  json_t *lines = NULL;
+  json_object_foreach(exposition.families, family, lines) {
+    for (size_t i = 0; i < json_array_size(lines); i++) {
+      fprintf(stream, "%s\n", json_string_value(json_array_get(lines, i)));
+    }
+  }
+  json_decref(exposition.families);
+}
+
+static bool replace(const char *path, const char *text) {
+  struct stat status;
+  if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+    return complain("cannot replace %s: it is not a regular file", path);
+  }
+  char directory[PATH_MAX];
+  char name[PATH_MAX];
+  TEXT_SET(directory, "%s", path);
+  TEXT_SET(name, "%s", path);
+  return file_replace(dirname(directory), basename(name), text, READERS_ALL) ||
+         complain("cannot write %s: %s", path, strerror(errno));
+}
+
+bool prometheus_write(const struct invocation *invocation, struct host_facts facts) {
+  if (!invocation->bad_settings) {
+    config_hash(&invocation->config, facts.settings);
+  }
+  if (!invocation->options.output) {
+    print(stdout, invocation, &facts);
+    return true;
+  }
+  char *text = NULL;
+  size_t length = 0;
+  FILE *stream = open_memstream(&text, &length);
+  if (!stream) {
+    return complain("out of memory");
+  }
+  print(stream, invocation, &facts);
+  bool written =
+      fclose(stream) == 0 ? replace(invocation->options.output, text) : complain("out of memory");
+  free(text);
+  return written;
+}

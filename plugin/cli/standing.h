@@ -1,0 +1,20 @@
+/* What the state directory and a running plugin say together, for commands that touch no GPU. */
+#ifndef CLI_STANDING_H
+#define CLI_STANDING_H
+
+#include "cli/invocation.h"
+
+struct standing {
+  struct host_verdict host;
+  double pause_end;
+  bool unsaved;
+  char doubt[2 * MESSAGE_SIZE]; /* why that may not be all there is to know */
+};
+
+/* Fills the invocation's roster, and a zeroed `standing`. */
+void standing_load(struct invocation *invocation, struct standing *standing);
+
+/* Adds to the roster, as retired, the cards of which only a journal is left. */
+void standing_recall_removed(struct host *host);
+
+#endif

@@ -1,0 +1,184 @@
+/* `report`: all that is stored of one card, as a text for its vendor. It touches no GPU, so it
+ * works as well for a card that is lost or hangs. */
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "cli/history.h"
+#include "cli/incident.h"
+#include "cli/report.h"
+#include "cli/standing.h"
+#include "protocol/fields.h"
+
+static void print_row(const char *label, const char *value) {
+  printf("  %-34s %s\n", label, value[0] ? value : "not known");
+}
+
+static void print_host(const struct invocation *invocation) {
+  struct utsname system;
+  uname(&system);
+  puts("GPU self-test report");
+  print_row("Written", spell_time(clock_now().wall).text);
+  print_row("Host", invocation->host_name);
+  print_row("Kernel", system.release);
+  print_row("gpu-selftest", GPU_SELFTEST_VERSION);
+}
+
+static void print_identity(const struct gpu_identity *gpu) {
+  char index[VALUE_SIZE];
+  TEXT_SET(index, "%d", gpu->index);
+  puts("\nCard");
+  print_row("Model", gpu->name);
+  print_row("Serial number", gpu->serial);
+  print_row("Board part number", gpu->board_part);
+  print_row("Module id", gpu->module);
+  print_row("UUID", gpu->uuid);
+  if (gpu->parent_uuid[0]) {
+    print_row("MIG instance of", gpu->parent_uuid);
+  }
+  print_row("PCI address", gpu->pci);
+  print_row("Index", gpu->pci[0] ? index : "");
+  print_row("Driver", gpu->driver);
+  print_row("VBIOS", gpu->vbios);
+}
+
+static void print_state(const struct card *card) {
+  struct verdict verdict = verdict_of(card, clock_now().wall);
+  char reason[MESSAGE_SIZE] = "";
+  verdict_describe(reason, sizeof reason, card, verdict);
+  puts("\nState");
+  if (card->history.retired && !verdict.conditions) {
+    puts("  no longer on this host; see its history");
+    return;
+  }
+  print_verdict(verdict.health, reason);
+  print_last_pass(&card->history);
+  incident_print(card, &(struct suspects){0});
+  if (latch_count(&card->history.latch)) {
+    puts("\nEvidence\n"
+         "  Each is a computation whose answer is known. Its replay command runs it again on the\n"
+         "  same data, and exits with 2 if the card is wrong again. SM is a multiprocessor's id.");
+    print_latch(&card->history);
+  }
+}
+
+static void print_memory(const struct history *history) {
+  static const struct {
+    enum property which;
+    bool is_flag;
+    const char *label;
+  } rows[] = {
+      {PROPERTY_ECC_ENABLED, true, "ECC enabled"},
+      {PROPERTY_ECC_CORRECTED, false, "Corrected ECC errors"},
+      {PROPERTY_ECC_UNCORRECTED, false, "Uncorrected ECC errors"},
+      {PROPERTY_ROWS_REMAPPED_CORRECTED, false, "Rows remapped, corrected errors"},
+      {PROPERTY_ROWS_REMAPPED_UNCORRECTED, false, "Rows remapped, uncorrected errors"},
+      {PROPERTY_REMAP_PENDING, true, "Remapping pending"},
+      {PROPERTY_REMAP_FAILED, true, "Remapping failed"},
+      {PROPERTY_RETIREMENT_PENDING, true, "Page retirement pending"},
+      {PROPERTY_SRAM_THRESHOLD, true, "SRAM threshold exceeded"},
+      {PROPERTY_RECOVERY_ACTION, false, "NVML's recovery action"},
+  };
+  puts("\nECC and remapping");
+  print_row("Last read", history->memory_read > 0 ? spell_time(history->memory_read).text : "");
+  for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+    double value = history->memory.value[rows[i].which];
+    char text[VALUE_SIZE];
+    TEXT_SET(text, "%.0f", value);
+    const char *flag = value > 0 ? "yes" : "no";
+    print_row(rows[i].label,
+              history->memory.known[rows[i].which] ? (rows[i].is_flag ? flag : text) : "");
+  }
+}
+
+/* A name is up to 15 bytes of any kind, commas too, and the kernel spells some of them as \xNN. So
+ * this is the last place at which it could end. */
+static size_t name_length(const char *name) {
+  size_t length = 0;
+  size_t end = 0;
+  for (int bytes = 0; bytes < 15 && name[length]; bytes++) {
+    length += strncmp(name + length, "\\x", 2) == 0 ? strnlen(name + length, 4) : 1;
+    end = name[length] == ',' || !name[length] ? length : end;
+  }
+  return end ? end : length;
+}
+
+static void drop_process_name(json_t *event) {
+  const char *rest = json_text_at(event, "message");
+  char message[MESSAGE_SIZE] = "";
+  for (const char *name; (name = strstr(rest, "name="));) {
+    name += strlen("name=");
+    TEXT_ADD(message, "%.*s(left out)", (int)(name - rest), rest);
+    rest = name + name_length(name);
+  }
+  TEXT_ADD(message, "%s", rest);
+  json_object_set_new(event, "message", json_text(message));
+}
+
+static void print_events(const json_t *events, const char *uuid, bool xids, bool with_jobs) {
+  size_t printed = 0;
+  for (size_t i = 0; i < json_array_size(events); i++) {
+    json_t *event = json_array_get(events, i);
+    if (strcmp(json_text_at(event, "uuid"), uuid) == 0 &&
+        (strcmp(json_text_at(event, "kind"), "xid") == 0) == xids) {
+      if (xids && !with_jobs) {
+        drop_process_name(event);
+      }
+      print_event(event, "  ");
+      printed++;
+    }
+  }
+  if (!printed) {
+    puts("  none on record");
+  }
+}
+
+static bool print_card(struct directory *directory, const struct card *card, const json_t *events,
+                       bool with_jobs) {
+  const struct history *history = &card->history;
+  print_identity(&history->gpu);
+  print_state(card);
+  print_memory(history);
+  puts("\nXids");
+  if (history->xids.latest.time > 0) {
+    printf("  %" PRIu64 " of hardware, %" PRIu64 " of applications\n", history->xids.hardware,
+           history->xids.application);
+  }
+  print_events(events, history->gpu.uuid, true, with_jobs);
+  puts("\nHistory");
+  print_events(events, history->gpu.uuid, false, with_jobs);
+  return !with_jobs || print_jobs_of_failures(directory, card) ||
+         complain("cannot read the jobs of %s: %s", history->gpu.uuid, directory_error(errno));
+}
+
+enum status command_report(struct invocation *invocation) {
+  const struct options *options = &invocation->options;
+  struct host *host = &invocation->host;
+  struct standing standing = {0};
+  standing_load(invocation, &standing);
+  standing_recall_removed(host);
+  if (!invocation_names_card(invocation, true)) {
+    return STATUS_UNKNOWN;
+  }
+  FILE *file = options->output ? fopen(options->output, "we") : stdout;
+  if (!file || dup2(fileno(file), STDOUT_FILENO) < 0) {
+    complain("cannot write %s: %s", options->output, strerror(errno));
+    return STATUS_UNKNOWN;
+  }
+  if (file != stdout) {
+    fclose(file);
+  }
+  bool whole = !standing.doubt[0] || complain("%s", standing.doubt);
+  json_t *events = history_events(invocation, &whole);
+  print_host(invocation);
+  for (size_t i = 0; i < host->roster.count; i++) {
+    if (cycle_covers(&options->cycle, host->roster.cards[i])) {
+      whole &= print_card(&host->store.directory, host->roster.cards[i], events,
+                          options->given & OPTION_BIT(JOBS));
+    }
+  }
+  json_decref(events);
+  return whole ? STATUS_OK : STATUS_UNKNOWN;
+}
