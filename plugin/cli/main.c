@@ -23,7 +23,7 @@ static const struct command {
     {"run", command_run, NO_OPERAND,
      OPTION_BIT(GPU) | OPTION_BIT(PROBE) | OPTION_BIT(VARIANT) | OPTION_BIT(ELEMENTS) |
          OPTION_BIT(SEED) | OPTION_BIT(BUFFER) | OPTION_BIT(LIGHT) | OPTION_BIT(FORCE) |
-         OPTION_BIT(SCHEDULED) | OPTION_BIT(FORMAT) | OPTION_BIT(OUTPUT),
+         OPTION_BIT(IDLE) | OPTION_BIT(SCHEDULED) | OPTION_BIT(FORMAT) | OPTION_BIT(OUTPUT),
      "test the GPUs now (the default)"},
     {"list", command_list, NO_OPERAND, OPTION_BIT(GPU) | OPTION_BIT(FORMAT),
      "show the GPUs with their properties, and the probes"},

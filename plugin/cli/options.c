@@ -22,6 +22,8 @@ static const struct {
     [OPTION_BUFFER] = {"buffer", "SIZE", "use at most this much device memory for data"},
     [OPTION_LIGHT] = {"light", NULL, "use the small sizes of a cycle beside a job"},
     [OPTION_SCHEDULED] = {"scheduled", NULL, "act as a cycle of the plugin, for a timer"},
+    [OPTION_IDLE] = {"idle", NULL,
+                     "skip a GPU that has a job, or is disabled though --gpu names it"},
     [OPTION_DURATION] = {"duration", "D", "how long, such as 10m; required"},
     [OPTION_FORCE] = {"force", NULL, "run in full even beside a job, and yield to none"},
     [OPTION_FOR] = {"for", "D", "resume by itself after this long"},
@@ -194,8 +196,10 @@ bool options_parse(int argc, char **argv, struct options *options) {
   options->cycle.seeded = options->given & OPTION_BIT(SEED);
   options->cycle.light = options->given & OPTION_BIT(LIGHT);
   options->cycle.scheduled = options->given & OPTION_BIT(SCHEDULED);
+  options->cycle.idle_only = options->given & OPTION_BIT(IDLE);
   options->cycle.force = options->given & OPTION_BIT(FORCE);
   options->operands = argv + optind;
   options->operand_count = argc - optind;
-  return true;
+  return !(options->cycle.idle_only && options->cycle.force) ||
+         complain("--idle keeps away from jobs and --force runs beside them; give one");
 }

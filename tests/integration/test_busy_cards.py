@@ -51,6 +51,15 @@ def outcomes(gpu):
     }
 
 
+def test_an_idle_run_keeps_off_cards_that_have_a_job_or_are_disabled(machine):
+    host = machine("ok,busy+wrong,wrong", when_busy="full", gpus=[{"match": 2, "enabled": False}])
+    status, gpus = host.json("run", "--idle", "--gpu", "0,1,2")
+    assert (status, [gpu.get("skip_reason") for gpu in gpus]) == (0, [None, "busy", "disabled"])
+    refused = host.cli("run", "--idle", "--force")
+    assert refused.returncode == 3
+    assert "give one" in refused.stderr
+
+
 def test_with_a_gibibyte_free_everything_runs_that_runs_on_a_roomy_card(machine):
     _, (roomy,) = machine("busy", probes=["all"]).json()
     status, (tight,) = machine("tight", probes=["all"]).json()

@@ -184,7 +184,8 @@ static struct worker_call worker_for(const struct cycle_options *options, struct
   const struct card *card = each->card;
   const struct settings *settings = &card->settings;
   /* A sweep or a soak means nothing beside a job. */
-  enum when_busy when_busy = options->task == TASK_EXAM ? settings->when_busy : WHEN_BUSY_SKIP;
+  bool may_share = options->task == TASK_EXAM && !options->idle_only;
+  enum when_busy when_busy = may_share ? settings->when_busy : WHEN_BUSY_SKIP;
   bool automatic = settings->headroom == QUANTITY_AUTO;
   /* A replay must not pass on other data than it asks for. */
   bool exact = options->buffer > SMALLEST_BUFFER || options->elements;
@@ -237,7 +238,7 @@ static bool needs_worker(const struct cycle *cycle, struct cycle_card *each) {
   if (!cycle_covers(cycle->options, card)) {
     return false;
   }
-  card->settings.enabled |= cycle->options->selector_count > 0;
+  card->settings.enabled |= cycle->options->selector_count > 0 && !cycle->options->idle_only;
   if (card->history.retired) {
     forgo(cycle, each->place, SKIP_ABSENT, "no longer present");
   } else if (!card->settings.enabled && cycle->options->task != TASK_DESCRIBE) {
