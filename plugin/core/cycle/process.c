@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { LOCK_DESCRIPTOR = 3 };
+#include "protocol/lock_name.h"
 
 /* The same on every architecture, and missing from the headers of older distributions. */
 enum { CALL_PIDFD_SEND_SIGNAL = 424, CALL_PIDFD_OPEN = 434, WAIT_FOR_PIDFD = 3 };

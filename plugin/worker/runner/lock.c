@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "protocol/clock.h"
@@ -9,11 +10,35 @@
 
 enum { RETRY_MS = 5 };
 
-int lock_take(const char *name, double patience, const struct lifeline *lifeline) {
+static bool take_name(int lock, const char *name) {
   const struct sockaddr_un address = lock_address(name);
+  return bind(lock, (const struct sockaddr *)&address, sizeof address) == 0;
+}
+
+/* False only if another worker has it. Such a lock belongs to the process, though the workers of
+ * one caller share the open file. */
+static bool take_byte(const char *name) {
+  struct stat file;
+  struct flock byte = lock_byte(name);
+  if (fstat(LOCK_DESCRIPTOR, &file) != 0 || !S_ISREG(file.st_mode) ||
+      fcntl(LOCK_DESCRIPTOR, F_SETLK, &byte) == 0 || (errno != EAGAIN && errno != EACCES)) {
+    return true;
+  }
+  /* NFS makes the caller's own shared flock a lock on every byte, and then none can be had. */
+  const bool unusable = fcntl(LOCK_DESCRIPTOR, F_GETLK, &byte) != 0 || byte.l_type == F_RDLCK;
+  errno = EADDRINUSE;
+  return unusable;
+}
+
+int lock_take(const char *name, double patience, const struct lifeline *lifeline) {
   const double deadline = clock_steady() + patience;
   const int lock = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  while (lock >= 0 && bind(lock, (const struct sockaddr *)&address, sizeof address) != 0) {
+  bool named = false;
+  while (lock >= 0) {
+    named = named || take_name(lock, name);
+    if (named && take_byte(name)) {
+      break;
+    }
     const int error = errno;
     if (error != EADDRINUSE || clock_steady() >= deadline || lifeline_must_leave(lifeline)) {
       close(lock);
