@@ -58,6 +58,7 @@ include kernels/Makefile.inc
 include plugin/worker/Makefile.inc
 include plugin/probes/Makefile.inc
 include config/Makefile.inc
+include config/systemd/Makefile.inc
 include docs/Makefile.inc
 include packaging/Makefile.inc
 include tests/sim/Makefile.inc

@@ -20,6 +20,7 @@ tests:
             exp_labels: {instance: a, gpu_selftest: GPU-1, severity: critical, drill: "false"}
             exp_annotations:
               summary: GPU-1 on a computed a wrong result
+              description: "host: a"
               runbook: runbook.md#gpuwrongresult
       - {eval_time: 9m, alertname: GpuFault}
       - {eval_time: 11m, alertname: GpuWrongResult}
@@ -38,6 +39,7 @@ tests:
             exp_labels: {instance: a, gpu_selftest: GPU-1, severity: critical, drill: "true"}
             exp_annotations:
               summary: "DRILL: a fault injected into GPU-1 on a was caught"
+              description: "host: a"
               runbook: runbook.md#drills
       - {eval_time: 4m, alertname: GpuFault}
       - {eval_time: 6m, alertname: GpuWrongResult, exp_alerts: [*real, *drill]}
@@ -57,14 +59,17 @@ tests:
           - exp_labels: {instance: a, gpu_selftest: GPU-1, type: hung, severity: critical}
             exp_annotations:
               summary: "GPU-1 on a is hung"
+              description: "host: a"
               runbook: runbook.md#gpuhungorlost
           - exp_labels: {instance: b, gpu_selftest: GPU-2, type: lost, severity: critical}
             exp_annotations:
               summary: "GPU-2 on b is lost"
+              description: "host: b"
               runbook: runbook.md#gpuhungorlost
           - exp_labels: {instance: c, gpu_selftest: host, type: lost, severity: critical}
             exp_annotations:
               summary: "A GPU on c is lost"
+              description: "host: c"
               runbook: runbook.md#gpuhungorlost
       - eval_time: 1m
         alertname: GpuFault
@@ -72,10 +77,12 @@ tests:
           - exp_labels: {instance: d, gpu_selftest: GPU-3, type: crashed, severity: critical}
             exp_annotations:
               summary: "GPU-3 on d could not finish its exam: crashed"
+              description: "host: d"
               runbook: runbook.md#gpufault
           - exp_labels: {instance: d, gpu_selftest: GPU-4, type: device_fault, severity: critical}
             exp_annotations:
               summary: "GPU-4 on d could not finish its exam: device_fault"
+              description: "host: d"
               runbook: runbook.md#gpufault
 
   - name: slow, stale and narrowed cards warn
@@ -261,10 +268,12 @@ tests:
           - exp_labels: {instance: a, gpu_selftest: GPU-1, type: needs_reset, severity: critical}
             exp_annotations:
               summary: "The driver reports GPU-1 on a unfit for work: needs_reset"
+              description: "host: a"
               runbook: runbook.md#gpuhardwarefailed
           - exp_labels: {instance: a, gpu_selftest: GPU-2, type: memory_failed, severity: critical}
             exp_annotations:
               summary: "The driver reports GPU-2 on a unfit for work: memory_failed"
+              description: "host: a"
               runbook: runbook.md#gpuhardwarefailed
       - eval_time: 1m
         alertname: GpuHardwareWarning
@@ -316,3 +325,95 @@ tests:
             exp_annotations:
               summary: "c is not set up to test all its GPUs: gpu_unclaimed"
               runbook: runbook.md#gpuhostneedsattention
+
+  - name: a page names the card, the evidence, the window and a repeat, and links to the runbook
+    interval: 1m
+    external_labels: {gpu_manual: "https://wiki.example.org/docs/"}
+    input_series:
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="GPU-1",type="latched"}', values: 1x2}
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="GPU-1",type="repeat_failure"}', values: 1x2}
+      - {series: 'collectd_gpu_selftest_timestamp{instance="a",gpu_selftest="GPU-1",type="suspect_since"}', values: 1800000000.25x2}
+      - {series: 'collectd_gpu_selftest_gauge{instance="a",gpu_selftest="GPU-1",type="info-evidence=sm_fp32 wrong on SM 2"}', values: 1x2}
+      - {series: 'collectd_gpu_selftest_gauge{instance="a",gpu_selftest="GPU-1",type="info-name=NVIDIA H100"}', values: 1x2}
+      - {series: 'collectd_gpu_selftest_gauge{instance="a",gpu_selftest="GPU-1",type="info-index=3"}', values: 1x2}
+      - {series: 'collectd_gpu_selftest_gauge{instance="a",gpu_selftest="GPU-1",type="info-pci=0000:3b:00.0"}', values: 1x2}
+      - {series: 'collectd_gpu_selftest_gauge{instance="a",gpu_selftest="GPU-1",type="info-serial=1650000000003"}', values: 1x2}
+      - {series: 'collectd_gpu_selftest_gauge{instance="a",gpu_selftest="GPU-2",type="info-serial=1650000000004"}', values: 1x2}
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: GpuWrongResult
+        exp_alerts:
+          - exp_labels: {instance: a, gpu_selftest: GPU-1, severity: critical, drill: "false"}
+            exp_annotations:
+              summary: GPU-1 on a computed a wrong result
+              description: >-
+                evidence: sm_fp32 wrong on SM 2; index: 3; name: NVIDIA H100; pci: 0000:3b:00.0;
+                serial: 1650000000003; suspect since: 2027-01-15 08:00:00 +0000 UTC;
+                it has failed AGAIN after a clear; host: a
+              runbook: https://wiki.example.org/docs/runbook.md#gpuwrongresult
+
+  - name: arithmetic and link width are compared within a model, allowing for jobs and known slots
+    interval: 5m
+    input_series:
+      - {series: 'collectd_gpu_selftest_gauge{instance="a",gpu_selftest="GPU-0",type="info-name=H100"}', values: 1x12}
+      - {series: 'collectd_gpu_selftest_operations_per_second{instance="a",gpu_selftest="GPU-0",type="sm_tensor"}', values: 100x12}
+      - {series: 'collectd_gpu_selftest_count{instance="a",gpu_selftest="GPU-0",type="pcie_width"}', values: 16x12}
+      - {series: 'collectd_gpu_selftest_gauge{instance="a",gpu_selftest="GPU-1",type="info-name=H100"}', values: 1x12}
+      - {series: 'collectd_gpu_selftest_operations_per_second{instance="a",gpu_selftest="GPU-1",type="sm_tensor"}', values: 100x12}
+      - {series: 'collectd_gpu_selftest_count{instance="a",gpu_selftest="GPU-1",type="pcie_width"}', values: 16x12}
+      - {series: 'collectd_gpu_selftest_gauge{instance="a",gpu_selftest="GPU-2",type="info-name=H100"}', values: 1x12}
+      - {series: 'collectd_gpu_selftest_operations_per_second{instance="a",gpu_selftest="GPU-2",type="sm_tensor"}', values: 100x12}
+      - {series: 'collectd_gpu_selftest_count{instance="a",gpu_selftest="GPU-2",type="pcie_width"}', values: 16x12}
+      - {series: 'collectd_gpu_selftest_gauge{instance="a",gpu_selftest="GPU-3",type="info-name=H100"}', values: 1x12}
+      - {series: 'collectd_gpu_selftest_operations_per_second{instance="a",gpu_selftest="GPU-3",type="sm_tensor"}', values: 100x12}
+      - {series: 'collectd_gpu_selftest_count{instance="a",gpu_selftest="GPU-3",type="pcie_width"}', values: 16x12}
+      - {series: 'collectd_gpu_selftest_gauge{instance="a",gpu_selftest="GPU-4",type="info-name=H100"}', values: 1x12}
+      - {series: 'collectd_gpu_selftest_operations_per_second{instance="a",gpu_selftest="GPU-4",type="sm_tensor"}', values: 100x12}
+      - {series: 'collectd_gpu_selftest_count{instance="a",gpu_selftest="GPU-4",type="pcie_width"}', values: 16x12}
+      - {series: 'collectd_gpu_selftest_gauge{instance="a",gpu_selftest="GPU-5",type="info-name=H100"}', values: 1x12}
+      - {series: 'collectd_gpu_selftest_operations_per_second{instance="a",gpu_selftest="GPU-5",type="sm_tensor"}', values: 100x12}
+      - {series: 'collectd_gpu_selftest_count{instance="a",gpu_selftest="GPU-5",type="pcie_width"}', values: 16x12}
+      - {series: 'collectd_gpu_selftest_gauge{instance="a",gpu_selftest="GPU-6",type="info-name=H100"}', values: 1x12}
+      - {series: 'collectd_gpu_selftest_operations_per_second{instance="a",gpu_selftest="GPU-6",type="sm_tensor"}', values: 77x12}
+      - {series: 'collectd_gpu_selftest_count{instance="a",gpu_selftest="GPU-6",type="pcie_width"}', values: 16x12}
+      - {series: 'collectd_gpu_selftest_gauge{instance="a",gpu_selftest="GPU-7",type="info-name=H100"}', values: 1x12}
+      - {series: 'collectd_gpu_selftest_operations_per_second{instance="a",gpu_selftest="GPU-7",type="sm_tensor"}', values: 50x12}
+      - {series: 'collectd_gpu_selftest_count{instance="a",gpu_selftest="GPU-7",type="pcie_width"}', values: 16x12}
+      - {series: 'collectd_gpu_selftest_gauge{instance="a",gpu_selftest="GPU-8",type="info-name=H100"}', values: 1x12}
+      - {series: 'collectd_gpu_selftest_operations_per_second{instance="a",gpu_selftest="GPU-8",type="sm_tensor"}', values: 100x12}
+      - {series: 'collectd_gpu_selftest_count{instance="a",gpu_selftest="GPU-8",type="pcie_width"}', values: 8x12}
+      - {series: 'collectd_gpu_selftest_gauge{instance="a",gpu_selftest="GPU-9",type="info-name=H100"}', values: 1x12}
+      - {series: 'collectd_gpu_selftest_operations_per_second{instance="a",gpu_selftest="GPU-9",type="sm_tensor"}', values: 100x12}
+      - {series: 'collectd_gpu_selftest_count{instance="a",gpu_selftest="GPU-9",type="pcie_width"}', values: 8x12}
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="GPU-9",type="narrow_link_ok"}', values: 1x12}
+    alert_rule_test:
+      - {eval_time: 20m, alertname: GpuComputesSlowerThanFleet}
+      - eval_time: 40m
+        alertname: GpuComputesSlowerThanFleet
+        exp_alerts:
+          - exp_labels: {instance: a, gpu_selftest: GPU-7, model: H100, type: sm_tensor, severity: warning}
+            exp_annotations:
+              summary: GPU-7 on a runs sm_tensor at 50% of the median H100
+              runbook: runbook.md#gpuslowerthanfleet
+      - eval_time: 40m
+        alertname: GpuLinkNarrowerThanFleet
+        exp_alerts:
+          - exp_labels: {instance: a, gpu_selftest: GPU-8, model: H100, severity: warning}
+            exp_annotations:
+              summary: GPU-8 on a has 50% of the PCIe lanes of most H100
+              runbook: runbook.md#gpulinknarrowed
+
+  - name: a timer that has stopped is noticed, though its file is still served
+    interval: 1m
+    input_series:
+      - {series: 'collectd_gpu_selftest_timestamp{instance="a",gpu_selftest="host",type="next_cycle"}', values: 300x40}
+      - {series: 'collectd_gpu_selftest_timestamp{instance="b",gpu_selftest="host",type="next_cycle"}', values: 300+60x40}
+    alert_rule_test:
+      - {eval_time: 34m, alertname: GpuCyclesStopped}
+      - eval_time: 36m
+        alertname: GpuCyclesStopped
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: a has stopped examining its GPUs, and its metrics are old
+              runbook: runbook.md#gpucyclesstopped

@@ -2,7 +2,8 @@
 #
 # "instance" is the host and "gpu_selftest" the GPU's UUID. Only severity "critical" is meant to
 # page. The plugin has already waited out noise before it sets a flag, so most rules need no
-# "for". Each "runbook" is a section of the manual's runbook.md.
+# "for". Each "runbook" is a section of the manual's runbook.md. To make it a link, set
+# the external label "gpu_manual" to the address of the manual's folder, with its last slash.
 groups:
   - name: gpu_selftest
     rules:
@@ -30,12 +31,50 @@ groups:
           (quantile by (model) (0.5, gpu_selftest:mem_read:best1h)
             and count by (model) (gpu_selftest:mem_read:best1h) >= 5)
 
+      # "type" is the probe.
+      - record: gpu_selftest:arithmetic:best1h
+        expr: |
+          max by (instance, gpu_selftest, type) (
+            max_over_time(collectd_gpu_selftest_operations_per_second{type=~"sm_fp32|sm_fp64|sm_tensor"}[1h])
+            and collectd_gpu_selftest_operations_per_second{type=~"sm_fp32|sm_fp64|sm_tensor"})
+          * on (instance, gpu_selftest) group_left (model) gpu_selftest:model
+
+      - record: gpu_selftest:arithmetic:of_model_median
+        expr: |
+          gpu_selftest:arithmetic:best1h / on (model, type) group_left ()
+          (quantile by (model, type) (0.5, gpu_selftest:arithmetic:best1h)
+            and count by (model, type) (gpu_selftest:arithmetic:best1h) >= 5)
+
+      # A cycle that does not load the link has no width, so the last hour stands for it.
+      - record: gpu_selftest:pcie_width:best1h
+        expr: |
+          max by (instance, gpu_selftest) (max_over_time(collectd_gpu_selftest_count{type="pcie_width"}[1h]))
+          * on (instance, gpu_selftest) group_left (model) gpu_selftest:model
+
+      # Against the lower quartile, since a fleet may have many slots of each width.
+      - record: gpu_selftest:pcie_width:of_model_usual
+        expr: |
+          gpu_selftest:pcie_width:best1h / on (model) group_left ()
+          (quantile by (model) (0.25, gpu_selftest:pcie_width:best1h)
+            and count by (model) (gpu_selftest:pcie_width:best1h) >= 5)
+
       - alert: GpuWrongResult
         expr: max by (instance, gpu_selftest) (collectd_gpu_selftest_bool{type="latched"}) == 1
         labels: {severity: critical, drill: "false"}
         annotations:
           summary: "{{ $labels.gpu_selftest }} on {{ $labels.instance }} computed a wrong result"
-          runbook: runbook.md#gpuwrongresult
+          # The rest of what a page needs to stand alone. A query leaves the alert's labels as they
+          # are, and cannot keep it from firing when one of these series is missing.
+          description: &card >-
+            {{- $card := printf "instance=%q,gpu_selftest=%q" $labels.instance $labels.gpu_selftest -}}
+            {{- range printf "collectd_gpu_selftest_gauge{%s,type=~'info-(evidence|index|name|pci|serial)=.*'}" $card | query | sortByLabel "type" -}}
+            {{ .Labels.type | reReplaceAll "^info-([a-z]+)=" "$1: " }}; {{ end -}}
+            {{- range printf "collectd_gpu_selftest_timestamp{%s,type='suspect_since'}" $card | query -}}
+            suspect since: {{ .Value | printf "%.0f" | humanizeTimestamp }}; {{ end -}}
+            {{- range printf "collectd_gpu_selftest_bool{%s,type='repeat_failure'} == 1" $card | query -}}
+            it has failed AGAIN after a clear; {{ end -}}
+            host: {{ $labels.instance }}
+          runbook: "{{ $externalLabels.gpu_manual }}runbook.md#gpuwrongresult"
 
       # The same name and severity, so that a drill takes the route of the real alert.
       - alert: GpuWrongResult
@@ -43,7 +82,8 @@ groups:
         labels: {severity: critical, drill: "true"}
         annotations:
           summary: "DRILL: a fault injected into {{ $labels.gpu_selftest }} on {{ $labels.instance }} was caught"
-          runbook: runbook.md#drills
+          description: *card
+          runbook: "{{ $externalLabels.gpu_manual }}runbook.md#drills"
 
       # A card that was lost before its UUID was ever read is charged to the instance "host".
       - alert: GpuHungOrLost
@@ -51,42 +91,45 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: '{{ $labels.gpu_selftest | reReplaceAll "^host$" "A GPU" }} on {{ $labels.instance }} is {{ $labels.type }}'
-          runbook: runbook.md#gpuhungorlost
+          description: *card
+          runbook: "{{ $externalLabels.gpu_manual }}runbook.md#gpuhungorlost"
 
       - alert: GpuFault
         expr: max by (instance, gpu_selftest, type) (collectd_gpu_selftest_bool{type=~"crashed|device_fault"}) == 1
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.gpu_selftest }} on {{ $labels.instance }} could not finish its exam: {{ $labels.type }}"
-          runbook: runbook.md#gpufault
+          description: *card
+          runbook: "{{ $externalLabels.gpu_manual }}runbook.md#gpufault"
 
       - alert: GpuHardwareFailed
         expr: max by (instance, gpu_selftest, type) (collectd_gpu_selftest_bool{type=~"needs_reset|memory_failed"}) == 1
         labels: {severity: critical}
         annotations:
           summary: "The driver reports {{ $labels.gpu_selftest }} on {{ $labels.instance }} unfit for work: {{ $labels.type }}"
-          runbook: runbook.md#gpuhardwarefailed
+          description: *card
+          runbook: "{{ $externalLabels.gpu_manual }}runbook.md#gpuhardwarefailed"
 
       - alert: GpuHardwareWarning
         expr: max by (instance, gpu_selftest) (collectd_gpu_selftest_bool{type="hardware_warning"}) == 1
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.gpu_selftest }} on {{ $labels.instance }} shows a sign of bad hardware"
-          runbook: runbook.md#gpuhardwarewarning
+          runbook: "{{ $externalLabels.gpu_manual }}runbook.md#gpuhardwarewarning"
 
       - alert: GpuHardwareXid
         expr: max by (instance, gpu_selftest) (increase(collectd_gpu_selftest_errors_total{type="xid_hardware"}[1h])) > 0
         labels: {severity: warning}
         annotations:
           summary: "The driver logged a hardware Xid for {{ $labels.gpu_selftest }} on {{ $labels.instance }}"
-          runbook: runbook.md#gpuhardwarexid
+          runbook: "{{ $externalLabels.gpu_manual }}runbook.md#gpuhardwarexid"
 
       - alert: GpuSlow
         expr: max by (instance, gpu_selftest) (collectd_gpu_selftest_bool{type="slow"}) == 1
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.gpu_selftest }} on {{ $labels.instance }} is persistently slow"
-          runbook: runbook.md#gpuslow
+          runbook: "{{ $externalLabels.gpu_manual }}runbook.md#gpuslow"
 
       # The margin leaves room for the smaller exam that a card gets beside a job.
       - alert: GpuSlowerThanFleet
@@ -97,21 +140,42 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.gpu_selftest }} on {{ $labels.instance }} reads memory at {{ $value | humanizePercentage }} of the median {{ $labels.model }}"
-          runbook: runbook.md#gpuslowerthanfleet
+          runbook: "{{ $externalLabels.gpu_manual }}runbook.md#gpuslowerthanfleet"
+
+      # Beside a job that holds it at its power limit, a sound H100 computes at 77% of its idle rate.
+      - alert: GpuComputesSlowerThanFleet
+        expr: |
+          gpu_selftest:arithmetic:of_model_median < 0.65
+          unless on (instance, gpu_selftest) collectd_gpu_selftest_bool{type="slow"} == 1
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.gpu_selftest }} on {{ $labels.instance }} runs {{ $labels.type }} at {{ $value | humanizePercentage }} of the median {{ $labels.model }}"
+          runbook: "{{ $externalLabels.gpu_manual }}runbook.md#gpuslowerthanfleet"
+
+      - alert: GpuLinkNarrowerThanFleet
+        expr: |
+          gpu_selftest:pcie_width:of_model_usual < 1
+          unless on (instance, gpu_selftest) collectd_gpu_selftest_bool{type=~"link_narrowed|narrow_link_ok"} == 1
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.gpu_selftest }} on {{ $labels.instance }} has {{ $value | humanizePercentage }} of the PCIe lanes of most {{ $labels.model }}"
+          runbook: "{{ $externalLabels.gpu_manual }}runbook.md#gpulinknarrowed"
 
       - alert: GpuLinkNarrowed
         expr: max by (instance, gpu_selftest) (collectd_gpu_selftest_bool{type="link_narrowed"}) == 1
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.gpu_selftest }} on {{ $labels.instance }} has lost PCIe lanes or speed"
-          runbook: runbook.md#gpulinknarrowed
+          runbook: "{{ $externalLabels.gpu_manual }}runbook.md#gpulinknarrowed"
 
       - alert: GpuNvlinkDegraded
         expr: max by (instance, gpu_selftest, type) (collectd_gpu_selftest_bool{type=~"nvlink_down|fabric_failed"}) == 1
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.gpu_selftest }} on {{ $labels.instance }} has trouble on NVLink: {{ $labels.type }}"
-          runbook: runbook.md#gpunvlinkdegraded
+          runbook: "{{ $externalLabels.gpu_manual }}runbook.md#gpunvlinkdegraded"
 
       # A link corrects these errors itself, so a stray one is no news: they must keep coming, or come in a burst.
       - alert: GpuNvlinkErrors
@@ -122,14 +186,14 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The NVLink error counters of {{ $labels.gpu_selftest }} on {{ $labels.instance }} are rising"
-          runbook: runbook.md#gpunvlinkerrors
+          runbook: "{{ $externalLabels.gpu_manual }}runbook.md#gpunvlinkerrors"
 
       - alert: GpuStale
         expr: max by (instance, gpu_selftest) (collectd_gpu_selftest_bool{type="stale"}) == 1
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.gpu_selftest }} on {{ $labels.instance }} has had no verified pass for too long"
-          runbook: runbook.md#gpustale
+          runbook: "{{ $externalLabels.gpu_manual }}runbook.md#gpustale"
 
       - alert: GpuStateAtRisk
         expr: max by (instance, type) (collectd_gpu_selftest_bool{type=~"state_damaged|state_unwritable"}) == 1
@@ -137,7 +201,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} may forget a GPU's failure: {{ $labels.type }}"
-          runbook: runbook.md#gpustateatrisk
+          runbook: "{{ $externalLabels.gpu_manual }}runbook.md#gpustateatrisk"
 
       # The wait covers a driver upgrade. A lost card also spoils the inventory, and has its own alert.
       - alert: GpuDriverUnavailable
@@ -148,7 +212,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} cannot list its GPUs"
-          runbook: runbook.md#gpudriverunavailable
+          runbook: "{{ $externalLabels.gpu_manual }}runbook.md#gpudriverunavailable"
 
       - alert: GpuHostNeedsAttention
         expr: |
@@ -157,7 +221,15 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} is not set up to test all its GPUs: {{ $labels.type }}"
-          runbook: runbook.md#gpuhostneedsattention
+          runbook: "{{ $externalLabels.gpu_manual }}runbook.md#gpuhostneedsattention"
+
+      # node_exporter goes on serving the last file of a timer that has stopped.
+      - alert: GpuCyclesStopped
+        expr: time() - max by (instance) (collectd_gpu_selftest_timestamp{type="next_cycle"}) > 1800
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has stopped examining its GPUs, and its metrics are old"
+          runbook: "{{ $externalLabels.gpu_manual }}runbook.md#gpucyclesstopped"
 
       # "up" cannot show this behind a central collectd. When no host at all reports, the next
       # alert fires once in place of this one for each host.
@@ -170,7 +242,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} has stopped reporting on its GPUs"
-          runbook: runbook.md#gpuhostsilent
+          runbook: "{{ $externalLabels.gpu_manual }}runbook.md#gpuhostsilent"
 
       - alert: GpuFleetSilent
         expr: group(absent(collectd_gpu_selftest_bool{type="paused"}))
@@ -178,4 +250,4 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: No host is reporting on its GPUs
-          runbook: runbook.md#gpufleetsilent
+          runbook: "{{ $externalLabels.gpu_manual }}runbook.md#gpufleetsilent"

@@ -1,6 +1,8 @@
 global:
   scrape_interval: 30s
   evaluation_interval: 30s
+  # Makes each alert's "runbook" a link:
+  # external_labels: {gpu_manual: "https://wiki.example.org/gpu-selftest/docs/"}
 
 rule_files:
   - gpu_selftest.rules.yml

@@ -28,7 +28,10 @@ static void take(void *context, const struct sample *sample) {
   struct exposition *exposition = context;
   char family[TEXT_SIZE];
   char line[MESSAGE_SIZE];
-  TEXT_SET(family, "collectd_gpu_selftest_%s%s", sample->type, sample->is_counter ? "_total" : "");
+  /* collectd adds the name of a type's data source, unless that is "value". */
+  const char *source = strcmp(sample->type, "duration") == 0 ? "_seconds" : "";
+  TEXT_SET(family, "collectd_gpu_selftest_%s%s%s", sample->type, source,
+           sample->is_counter ? "_total" : "");
   if (!json_object_get(exposition->families, family)) {
     TEXT_SET(line, "# HELP %s gpu-selftest's metrics of the type %s\n# TYPE %s %s", family,
              sample->type, family, sample->is_counter ? "counter" : "gauge");

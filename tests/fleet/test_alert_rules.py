@@ -31,5 +31,7 @@ def test_every_alert_is_seen_to_fire():
 
 def test_every_alert_points_to_a_section_of_the_runbook():
     headings = re.findall(r"^## (\w+)$", (SOURCE / "docs/runbook.md").read_text(), re.MULTILINE)
-    sections = {f"runbook.md#{heading.lower()}" for heading in headings}
+    sections = {
+        f"{{{{ $externalLabels.gpu_manual }}}}runbook.md#{heading.lower()}" for heading in headings
+    }
     assert {rule["annotations"]["runbook"] for rule in ALERTS} == sections

@@ -73,7 +73,7 @@ void write_file(const char *path, const char *contents) {
   const char *slash = strrchr(path, '/');
   TEXT_SET(directory, "./%.*s", slash ? (int)(slash - path) : 0, path);
   assert_true(directory_make(directory));
-  assert_true(file_replace(directory, slash ? slash + 1 : path, contents));
+  assert_true(file_replace(directory, slash ? slash + 1 : path, contents, READERS_ALL));
 }
 
 void write_worker(const char *body) {

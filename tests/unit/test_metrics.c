@@ -48,7 +48,16 @@ static struct card complete_card(void) {
   }
   exam.seconds = 1;
   card_take(&card, &exam, 1001);
+  TEXT_SET(card.history.gpu.serial, "1650000000000");
   card.history.skip = SKIP_SETTLING;
+  return card;
+}
+
+/* One that has every reason to take a place in the summary. */
+static struct card troubled_card(void) {
+  struct card card = complete_card();
+  card_latch(&card, &(struct evidence){1002, .result = wrong_result(PROBE_sm_int, 2)});
+  card.history.past = (struct past){.failures = 2, .failures_cleared = 1};
   return card;
 }
 
@@ -146,19 +155,21 @@ static void assert_documented(const char *heading, const struct samples *samples
 }
 
 TEST(the_reference_lists_exactly_what_is_published) {
-  struct card card = complete_card();
+  struct card card = troubled_card();
   assert_documented("## For each GPU", samples_of(&card, 1001), false);
+  card = complete_card();
   card.settings.metrics = METRICS_SUMMARY;
   card.history.signs = (struct signs){0};
   assert_documented("## For each GPU", samples_of(&card, 1001), true);
 
   static struct samples host;
-  metrics_of_host(&(struct host_facts){.counted = true}, &(struct sample_sink){&host, keep});
+  metrics_of_host(&(struct host_facts){"hash", 1, .counted = true, .surveyed = true},
+                  &(struct sample_sink){&host, keep});
   assert_documented("## For the host", &host, false);
 }
 
 TEST(a_summary_makes_room_for_every_flag_that_an_alert_needs) {
-  struct card card = complete_card();
+  struct card card = troubled_card();
   card.settings.metrics = METRICS_SUMMARY;
   const struct samples *samples = samples_of(&card, 1001);
   assert_in_range(samples->count, 1, 32);

@@ -16,7 +16,8 @@ static struct record sent_and_received(const struct record *record) {
 TEST(a_request_survives_the_trip) {
   static const struct request sent = {TASK_SOAK,
                                       "nobody",
-                                      {UUID_A, UUID_B, "0000:3b:00.0", "A \"GPU\"", "580", "9", 7},
+                                      {UUID_A, UUID_B, "0000:3b:00.0", "A \"GPU\"", "580", "9", 7,
+                                       "1650000000001", "699-2G520", "2"},
                                       ALL_PROBES & ~PROBE_BIT(PROBE_dot),
                                       "fma.rn.f32",
                                       12345,
