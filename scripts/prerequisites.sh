@@ -86,7 +86,8 @@ need_benchmark_peers() {
 need_test_peers() {
   need_packages collectd-core python3-yaml libmicrohttpd12 libprotobuf-c1 rrdtool \
     python3-twisted python3-cachetools python3-urllib3 python3-whisper libhwloc15 libnuma1
-  need_servers prometheus graphite-carbon slurmctld slurmd slurm-client slurm-wlm-basic-plugins
+  need_servers prometheus prometheus-node-exporter graphite-carbon \
+    slurmctld slurmd slurm-client slurm-wlm-basic-plugins
   export GPU_SELFTEST_SERVERS=$tools/servers
   need_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
   need_wheels disassembler nvidia-cuda-cuobjdump==13.2.86 nvidia-cuda-nvdisasm==13.2.86
