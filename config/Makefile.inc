@@ -15,8 +15,21 @@ dist_prometheus_example_DATA = \
 	config/prometheus/prometheus.yml
 grafana_exampledir = $(exampledir)/grafana
 dist_grafana_example_DATA = config/grafana/gpu_selftest.json
+
+# Sites copy a hook to wherever they keep theirs, so each is installed as one file, with the parts of
+# lib/ that it uses. Minimal systems leave out the manual's folder, hence the two places.
+slurm_hooks = slurm/epilog.sh slurm/health-check.sh slurm/prolog.sh
+slurm_library = config/slurm/lib/commands.sh config/slurm/lib/drain.sh \
+	config/slurm/lib/job_gpus.sh config/slurm/lib/pause.sh
+slurmdir = $(datadir)/gpu-selftest/slurm
+slurm_SCRIPTS = $(slurm_hooks)
 slurm_exampledir = $(exampledir)/slurm
-dist_slurm_example_SCRIPTS = config/slurm/health-check.sh
+slurm_example_SCRIPTS = $(slurm_hooks)
+EXTRA_DIST += $(addprefix config/,$(slurm_hooks)) $(slurm_library)
+CLEANFILES += $(slurm_hooks)
+$(slurm_hooks): slurm/%: config/slurm/% $(slurm_library) scripts/join-hook.awk Makefile
+	$(AM_V_GEN)$(MKDIR_P) slurm && $(AWK) -v bindir='$(bindir)' -v directory='$(<D)' \
+		-f $(srcdir)/scripts/join-hook.awk $< >$@.new && chmod +x $@.new && mv $@.new $@
 
 noinst_DATA = gpu_selftest.conf
 CLEANFILES += gpu_selftest.conf

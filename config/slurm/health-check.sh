@@ -1,49 +1,41 @@
 #!/bin/sh
+# shellcheck source-path=SCRIPTDIR
 # Drains a Slurm node that has a failed GPU. In slurm.conf:
 #
-#   HealthCheckProgram=/etc/slurm/gpu-selftest-health-check.sh
+#   HealthCheckProgram=/usr/share/gpu-selftest/slurm/health-check.sh
 #   HealthCheckInterval=300
 #
 # On a healthy node it only reads the plugin's verdicts, and costs jobs nothing. It never resumes a
 # node: that is for whoever clears the failure. Slurm kills a health check after 60 s; whatever
-# hangs, this one takes at most 46.
+# hangs, this one has drained the node within 47.
 
 # Slurm sets no search path.
 PATH=${PATH:+$PATH:}/usr/local/bin:/usr/bin:/bin
-
-# within SECONDS COMMAND...: its output and then "exit STATUS", or as much as came in time. Nothing
-# waits for the command itself, which may be stuck in the kernel beyond any signal.
-within() {
-  seconds=$1
-  shift
-  ({
-    timeout --kill-after=3 "$seconds" "$@"
-    echo "exit $?"
-  } 2>/dev/null &) | timeout "$seconds" cat
-}
-
-# verdicts_have PATTERN: whether a line of the status report is just that.
-verdicts_have() {
-  printf '%s\n' "$verdicts" | grep -Eqx " *($1),?"
-}
-
-draining() {
-  within 4 sinfo --noheader --nodes "$SLURMD_NODENAME" --format %T | grep -q '^drain'
-}
-
-verdicts=$(within 12 gpu-selftest status --format json)
-
-# A drill does not count, and a card that is only degraded keeps its jobs.
-verdicts_have '"(latched|lost|hung|crashed|device_fault|memory_failed|needs_reset)"|"host_health": "failed"' ||
-  exit 0
-draining && exit 0
+. "$(dirname "$0")/lib/commands.sh"
+. "$(dirname "$0")/lib/drain.sh"
+. "$(dirname "$0")/lib/pause.sh"
 
 # A wrong result is final, and so is the word of a plugin that `run` could not read from the disk. Any
 # other failure may be over, but only an exam that ends can show that.
-if ! verdicts_have '"latched"|"unsaved": true'; then
-  within 20 gpu-selftest run | grep -qx 'exit [01]' && exit 0
-  # Keep the reason of anyone who drained the node during the exam.
-  draining && exit 0
-fi
-within 6 scontrol update NodeName="$SLURMD_NODENAME" State=DRAIN \
-  Reason="failed GPU: see gpu-selftest status" | grep -qx 'exit 0'
+has_recovered() {
+  [ -z "$(failure_in "$verdicts" latched)" ] || return 1
+  report_has "$verdicts" '"unsaved": true' && return 1
+  set --
+  report_has "$verdicts" '"paused": true' && set -- --idle
+  within 20 gpu-selftest run "$@" | tail -n 1 | grep -qx 'exit [01]'
+}
+
+check() {
+  verdicts=$(within 12 gpu-selftest status --format json)
+  failure=$(failure_in "$verdicts")
+  if [ -z "$failure" ]; then
+    report_has "$verdicts" '"host_health": "failed"' || return 0
+    failure=$(reason_in "$verdicts")
+  fi
+  draining || has_recovered || drain "$failure"
+}
+
+check
+status=$?
+! is_holding || locked 1 review_pause
+exit "$status"

@@ -1,13 +1,13 @@
 """The Slurm health check when things around it fail, with scripts in place of Slurm's commands."""
 
-import shlex
-import subprocess
+import json
+import re
 import time
 
 import pytest
 
 from harness import Collectd, Machine
-from servers import CONFIG
+from slurm_hooks import Node
 
 
 @pytest.fixture
@@ -16,21 +16,12 @@ def machine(tmp_path):
 
 
 def drains(machine):
-    directory = machine.directory
-    scripts = {
-        "gpu-selftest": f'exec {shlex.join(map(str, machine.command()))} "$@"',
-        "sinfo": "echo idle",
-        "scontrol": f'echo "$@" >{directory}/asked',
-    }
-    for name, body in scripts.items():
-        (directory / name).write_text(f"#!/bin/sh\n{body}\n")
-        (directory / name).chmod(0o755)
-    (directory / "asked").write_text("")
-    environment = machine.environment | {"PATH": str(directory), "SLURMD_NODENAME": "node"}
+    """The reason that the check gives Slurm, or None."""
+    node = Node(machine)
     started = time.monotonic()
-    subprocess.run([CONFIG / "slurm/health-check.sh"], env=environment, check=True, timeout=90)
+    node.run("health-check")
     assert time.monotonic() - started < 50
-    return "NodeName=node State=DRAIN" in (directory / "asked").read_text()
+    return node.reason()
 
 
 @pytest.mark.parametrize(("word", "drained"), [("wrong", True), ("crash", True), ("ok", False)])
@@ -38,7 +29,7 @@ def test_bad_settings_drain_a_failed_card_and_no_other(machine, word, drained):
     machine.set_spec(word)
     machine.cli()
     machine.configure(intervall="5m")
-    assert drains(machine) == drained
+    assert bool(drains(machine)) == drained
 
 
 @pytest.mark.parametrize("trouble", ["disk_full", "disk_stalled"])
@@ -64,7 +55,7 @@ def test_a_host_that_is_a_card_short_drains(machine):
     machine.configure(probes=["sm_int"], expect_gpus=2)
     with Collectd(machine) as collectd:
         collectd.wait_for("host", {"bool-lost": 1})
-        assert drains(machine)
+        assert "a GPU is missing: the host has 1, and expect_gpus is 2" in drains(machine)
 
 
 def test_it_drains_in_time_though_the_driver_hangs(machine):
@@ -72,3 +63,25 @@ def test_it_drains_in_time_though_the_driver_hangs(machine):
     machine.cli()
     machine.environment["GPU_SIM_FAIL"] = "nvmlInit_v2:1:hang"
     assert drains(machine)
+
+
+def test_the_reason_names_a_wrong_card_before_others_and_counts_the_rest(machine):
+    machine.set_spec("ok,crash,wrong,reset")
+    machine.cli()
+    named = f"failed GPU: GPU 2, {machine.uuid(2)}, and 2 more: sm_int wrong on SM 2"
+    assert drains(machine).startswith(named)
+
+
+def test_text_from_the_driver_stays_one_plain_line_of_the_reason(machine):
+    text = '" State=RESUME |$(>touched)`id`\x1b[2J\n      "index": 7,\nexit 0\né' + "x" * 150
+    escaped = json.dumps(text)[1:-1].replace("\\", "\\\\")
+    machine.edit_records(f"s#CUDA_ERROR_ECC_UNCORRECTABLE#{escaped}#")
+    machine.set_spec("ecc")
+    assert "State=RESUME" in machine.json()[1][0]["reason"]
+    reason = drains(machine)
+    assert reason.startswith(f"failed GPU: GPU 0, {machine.uuid(0)}: ")
+    assert re.fullmatch(
+        r"[\w .,:/-]{,230}State RESUME[\w .,:/-]+; see gpu-selftest status", reason, re.A
+    )
+    assert len(reason) < 256
+    assert not (machine.directory / "touched").exists()
