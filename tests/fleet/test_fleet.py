@@ -1,4 +1,4 @@
-"""Two hosts with simulated GPUs report to a central collectd, which Prometheus scrapes."""
+"""Three hosts with simulated GPUs report to a central collectd, which Prometheus scrapes."""
 
 import json
 import re
@@ -12,7 +12,13 @@ from harness import Collectd, Machine
 from servers import CONFIG, RULES, Central, Prometheus, network_host
 
 HEALTH = "collectd_gpu_selftest_health"
-SETTINGS = {"interval": "3s", "timeout": "5m", "probes": ["mem_read", "sm_fp32"]}
+SETTINGS = {"interval": "3s", "timeout": "5m", "probes": ["mem_read", "h2d", "sm_fp32"]}
+# A summary has the flags only while they are set, as tests/unit/test_metrics.c shows. The rest are
+# rates of probes that these hosts do not run.
+NOT_ON_SOUND_CARDS = {
+    *("needs_reset", "memory_failed", "hardware_warning", "nvlink_down", "fabric_failed"),
+    *("narrow_link_ok", "sm_fp64", "sm_tensor"),
+}
 DASHBOARD = json.loads((CONFIG / "grafana/gpu_selftest.json").read_text())
 PANELS = [panel for panel in DASHBOARD["panels"] if panel["type"] != "row"]
 
@@ -22,14 +28,17 @@ def fleet(tmp_path_factory):
     directory = tmp_path_factory.mktemp("fleet")
     full = Machine(directory / "full", "ok,ok,ok", **SETTINGS)
     summary = Machine(directory / "summary", "ok,ok,ok", metrics="summary", **SETTINGS)
+    untested = Machine(directory / "untested", "exclusive", metrics="summary", **SETTINGS)
     with ExitStack() as running:
         central = running.enter_context(Central(directory / "central"))
         prometheus = running.enter_context(Prometheus(directory / "prometheus", central.http_port))
-        for name, machine in (("full", full), ("summary", summary)):
+        for name, machine in (("full", full), ("summary", summary), ("untested", untested)):
             snippet = network_host(central.network_port)
             running.enter_context(Collectd(machine, snippet, name=name, interval=1, values=False))
         prometheus.wait(lambda: len(prometheus.query(f"{HEALTH} == 0")) == 6, "six healthy GPUs")
-        yield SimpleNamespace(full=full, summary=summary, central=central, prometheus=prometheus)
+        yield SimpleNamespace(
+            full=full, summary=summary, untested=untested, central=central, prometheus=prometheus
+        )
 
 
 def await_alerts(fleet):
@@ -74,18 +83,18 @@ def test_the_central_collectd_knows_every_type(fleet):
     assert not re.search("not found|unknown type", fleet.central.log(), re.IGNORECASE)
 
 
-def test_a_summary_has_at_most_28_series_a_gpu(fleet):
+def test_a_summary_has_at_most_32_series_a_gpu(fleet):
     selector = '{__name__=~"collectd_.*",instance="summary",gpu_selftest!="host"}'
     counts = fleet.prometheus.query(f"count by (gpu_selftest) ({selector})")
     assert len(counts) == 3
-    assert max(count for _, count in counts) <= 28
+    assert max(count for _, count in counts) <= 32
 
 
 def test_a_summary_feeds_every_rule(fleet):
     selectors = set(re.findall(r'(collectd_\w+)\{type=~?"([^"]+)"\}', RULES.read_text()))
     assert len(selectors) > 5
     for metric, pattern in selectors:
-        for name in pattern.split("|"):
+        for name in set(pattern.split("|")) - NOT_ON_SOUND_CARDS:
             query = f'{metric}{{instance="summary",type=~"{name}"}}'
             fleet.prometheus.wait(lambda query=query: fleet.prometheus.query(query), query)
 
@@ -99,7 +108,9 @@ def test_a_wrong_result_pages_with_host_and_uuid_until_it_is_cleared(fleet, mode
         ]
         assert f"{machine.uuid(1)} on {mode}" in alerts[0]["annotations"]["summary"]
         machine.set_spec("ok,ok,ok")
-        passed = f'collectd_gpu_selftest_timestamp{{gpu_selftest="{machine.uuid(1)}"}}'
+        passed = (
+            f'collectd_gpu_selftest_timestamp{{gpu_selftest="{machine.uuid(1)}",type="last_pass"}}'
+        )
         later = f"{passed} > {time.time()}"
         fleet.prometheus.wait(lambda: fleet.prometheus.query(later), "the card to pass again")
         assert len(fleet.prometheus.firing()) == 1
@@ -124,6 +135,8 @@ def test_a_drill_pages_as_a_drill_and_ends_by_itself(fleet):
 class TestDashboard:
     @pytest.fixture(scope="class", autouse=True)
     def faulty_card(self, fleet):
+        with broken(fleet, fleet.full, "ok,ecc,ok"):
+            pass
         with broken(fleet, fleet.full, "ok,wrong,ok"):
             yield
 
@@ -145,6 +158,14 @@ class TestDashboard:
         assert answer("Worst cards") == [
             ({"instance": "full", "gpu_selftest": fleet.full.uuid(1), "type": "latched"}, 2)
         ]
+        assert answer("Never passed") == [
+            ({"instance": "untested", "gpu_selftest": fleet.untested.uuid(0)}, 1)
+        ]
+        assert ({"reason": "compute_mode"}, 1) in answer("Untested by reason")
+        offenders = {card["gpu_selftest"] for card, _ in answer("Repeat offenders")}
+        assert offenders - {fleet.summary.uuid(1)} == {fleet.full.uuid(1)}
+        version = fleet.full.cli("--version").stdout.split()[-1]
+        assert ({"type": f"version={version}"}, 3) in answer("Versions")
 
     def test_the_variables_offer_every_host_and_gpu(self, fleet):
         offered = {}
@@ -154,4 +175,7 @@ class TestDashboard:
             ).groups()
             match = {"match[]": selector.replace("$host", "full")}
             offered[variable["name"]] = fleet.prometheus.ask(f"label/{label}/values", **match)
-        assert offered == {"host": ["full", "summary"], "gpu": [*map(fleet.full.uuid, range(3))]}
+        assert offered == {
+            "host": ["full", "summary", "untested"],
+            "gpu": [*map(fleet.full.uuid, range(3))],
+        }
