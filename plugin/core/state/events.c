@@ -92,6 +92,11 @@ static void tell_health(json_t *events, const struct card *card, struct verdict 
                         double now) {
   char message[MESSAGE_SIZE];
   TEXT_SET(message, "%s%s", health_names[verdict.health], verdict.conditions ? ": " : "");
+  /* A wrong result has its own entry, which is mended as its evidence grows. */
+  if (verdict.conditions & CONDITION_BIT(CONDITION_LATCHED)) {
+    verdict.conditions &= ~CONDITION_BIT(CONDITION_LATCHED);
+    TEXT_ADD(message, "a wrong result is latched%s", verdict.conditions ? "; " : "");
+  }
   if (verdict.conditions) {
     verdict_describe(message, sizeof message, card, verdict);
   }
