@@ -3,10 +3,12 @@ pytest_files += \
 	tests/fleet/test_epilog.py \
 	tests/fleet/test_fleet.py \
 	tests/fleet/test_health_check.py \
+	tests/fleet/test_incident.py \
 	tests/fleet/test_manual.py \
 	tests/fleet/test_prolog.py \
 	tests/fleet/test_slurm.py \
-	tests/fleet/test_snippets.py
+	tests/fleet/test_snippets.py \
+	tests/fleet/test_textfile.py
 EXTRA_DIST += \
 	tests/fleet/servers.py \
 	tests/fleet/sizing.py \

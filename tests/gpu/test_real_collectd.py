@@ -1,6 +1,8 @@
 """The main job on this host's first GPU, under the real collectd. Skipped without a GPU."""
 
 import os
+import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -65,3 +67,33 @@ def test_a_drill_flips_a_real_bit_and_names_its_sm(host):
 def test_workers_need_no_privilege(host):
     host.configure(user="nobody")
     assert host.cli("--gpu", host.uuid()).returncode == 0
+
+
+def test_the_serial_number_is_the_one_that_nvidia_smi_shows(host):
+    query = ["nvidia-smi", "-i", host.uuid(), "--query-gpu=serial", "--format=csv,noheader"]
+    shown = subprocess.check_output(query, text=True).strip()
+    assert host.json("list")[1][0].get("serial", "[N/A]") == shown
+
+
+HOLD_A_CONTEXT = """
+import ctypes, sys
+cuda, context = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
+print(cuda.cuInit(0) or cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0), flush=True)
+sys.stdin.read()
+"""
+
+
+def test_a_job_on_the_card_is_named(host):
+    with subprocess.Popen(
+        [sys.executable, "-c", HOLD_A_CONTEXT],
+        env=os.environ | {"CUDA_VISIBLE_DEVICES": host.uuid()},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+    ) as job:
+        assert job.stdout.readline() == b"0\n"
+        name = Path(f"/proc/{job.pid}/comm").read_text().strip()
+        (seen,) = host.json("run", "--gpu", host.uuid())[1][0]["jobs"]
+    if seen["pid"] != job.pid:
+        assert "name" not in seen
+        pytest.skip("the driver gives the pids of another namespace")
+    assert seen["name"] == name

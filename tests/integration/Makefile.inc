@@ -2,8 +2,12 @@ pytest_files += \
 	tests/integration/test_bad_disks.py \
 	tests/integration/test_busy_cards.py \
 	tests/integration/test_dead_cards.py \
+	tests/integration/test_history.py \
+	tests/integration/test_jobs.py \
+	tests/integration/test_lock.py \
 	tests/integration/test_nvlink.py \
 	tests/integration/test_plugin.py \
+	tests/integration/test_report.py \
 	tests/integration/test_result_codes.py \
 	tests/integration/test_run.py \
 	tests/integration/test_sick_cards.py \

@@ -16,6 +16,7 @@ import subprocess
 import time
 from collections import namedtuple
 from pathlib import Path
+from unittest import SkipTest
 
 BUILD = Path(os.environ.get("GPU_SELFTEST_BUILD", Path(__file__).parents[2] / "build")).resolve()
 CLI = BUILD / "gpu-selftest"
@@ -25,6 +26,9 @@ PRELOAD = os.environ.get("GPU_SELFTEST_PRELOAD", "")
 
 # Seconds. Only a failing test waits this long.
 PATIENCE = 90
+
+# What a user may type, or call a process: it must stay text wherever it is shown.
+HOSTILE = '\x1b[2J\n"%n$(id)\\é'
 
 Notification = namedtuple("Notification", "severity subject message")
 
@@ -43,6 +47,10 @@ def wait_until(condition, what="a condition", patience=PATIENCE):
     return value
 
 
+def assert_plain(text):
+    assert not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f]", text), text
+
+
 class Machine:
     """A host with simulated GPUs, its own settings and its own state directory."""
 
@@ -53,6 +61,7 @@ class Machine:
         self.state_dir = self.directory / "state"
         self.root = self.directory / "root"  # in place of the kernel's files
         self.worker = WORKER
+        self.prefix = []
         # Workers lock a card by its UUID across the whole system, and this goes into the UUIDs.
         self.number = secrets.randbits(31)
         self.environment = os.environ | {
@@ -73,6 +82,13 @@ class Machine:
         draft = self.directory / "spec.new"
         draft.write_text(spec)
         draft.replace(self.directory / "spec")
+
+    def set_jobs(self, *pids):
+        """Has the driver list these processes on every card. Call it once before a Collectd."""
+        jobs = self.directory / "jobs"
+        self.environment["GPU_SIM_JOBS"] = str(jobs)
+        jobs.with_suffix(".new").write_text(" ".join(map(str, pids)))
+        jobs.with_suffix(".new").replace(jobs)
 
     def write(self, name, text=""):
         """Sets a file of the simulated kernel, and returns its path."""
@@ -103,6 +119,12 @@ class Machine:
         self.worker.write_text(f"#!/bin/sh\n'{WORKER}' \"$@\" | sed -u '{script}'\n")
         self.worker.chmod(0o755)
 
+    def contain(self, *options):
+        """Runs later commands in the namespaces that these options of unshare make."""
+        self.prefix = ["unshare", *options]
+        if subprocess.run([*self.prefix, "true"], check=False).returncode != 0:
+            raise SkipTest("needs namespaces")
+
     def step_clock(self, seconds):
         """Puts the product's wall clock this far from the real one."""
         draft = self.root / "clock_step"
@@ -116,7 +138,8 @@ class Machine:
         return f"GPU-{self.number:08x}-0000-4000-8000-{position:012x}"
 
     def command(self, *arguments):
-        return [CLI, "--config", self.config, "--worker", self.worker, *map(str, arguments)]
+        options = ["--config", self.config, "--worker", self.worker]
+        return [*self.prefix, CLI, *options, *map(str, arguments)]
 
     def cli(self, *arguments, **options):
         return subprocess.run(
@@ -134,6 +157,16 @@ class Machine:
         done = self.cli(*arguments, "--format", "json")
         assert done.stdout, done.stderr
         return done.returncode, json.loads(done.stdout)["gpus"]
+
+    def events(self, *arguments):
+        done = self.cli("history", *arguments, "--format", "json")
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)["events"]
+
+    def examine(self, spec):
+        """One `run` on these GPUs; gives its exit status."""
+        self.set_spec(spec)
+        return self.cli().returncode
 
     def workers(self):
         """The pids of this machine's live workers."""

@@ -1,16 +1,14 @@
 """Whatever happens to the disk, the directory or the process, only `clear` forgets a failure."""
 
 import contextlib
-import os
 import pwd
 import shutil
 import signal
-import tempfile
 from pathlib import Path
 
 import pytest
 
-from harness import BUILD, Collectd, Machine
+from harness import Collectd
 
 HEALTH = "health-overall"
 
@@ -105,16 +103,6 @@ def test_status_does_not_pass_a_host_on_which_one_card_cannot_be_tested(machine)
 def is_stopped(pid):
     with contextlib.suppress(OSError):
         return "(stopped)" in Path(f"/proc/{pid}/status").read_text()
-
-
-@pytest.fixture
-def open_machine():
-    """A machine whose files any user can reach."""
-    if os.geteuid() != 0 or any(not path.stat().st_mode & 1 for path in BUILD.parents):
-        pytest.skip("this needs root, and a build that nobody can reach")
-    with tempfile.TemporaryDirectory() as directory:
-        os.chmod(directory, 0o777)
-        yield Machine(directory, "ok", interval="200ms", probes=["sm_int"], timeout="1h")
 
 
 def test_clear_and_pause_reach_a_plugin_that_cannot_write_the_directory(open_machine):

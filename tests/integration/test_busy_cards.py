@@ -20,13 +20,6 @@ def skipped_for(reason):
     return {"bool-skipped": 1, f"gauge-skip_reason={reason}": 1}
 
 
-def set_jobs(host, *pids):
-    jobs = host.directory / "jobs"
-    host.environment["GPU_SIM_JOBS"] = str(jobs)
-    jobs.with_suffix(".new").write_text(" ".join(map(str, pids)))
-    jobs.with_suffix(".new").replace(jobs)
-
-
 def trace_calls(host):
     trace = host.directory / "trace"
     trace.write_text("")
@@ -115,7 +108,7 @@ def test_beside_a_job_the_memory_rate_is_taken_once_in_half_an_hour(machine):
 
 def test_a_young_job_is_left_alone_by_the_plugin_and_not_by_the_operator(machine, own_pid):
     host = machine("hidden", settle="7d", stale_after="30d", metrics="summary")
-    set_jobs(host, own_pid)
+    host.set_jobs(own_pid)
     calls = trace_calls(host)
     with Collectd(host) as collectd:
         collectd.wait_for(host.uuid(0), skipped_for("settling") | {"bool-busy": 1})
@@ -127,16 +120,17 @@ def test_a_young_job_is_left_alone_by_the_plugin_and_not_by_the_operator(machine
 
 def test_a_job_that_is_seen_to_be_old_is_examined_in_the_first_cycle(machine, own_pid):
     host = machine("hidden", settle="10ms", interval="1d", stale_after="30d")
-    set_jobs(host, own_pid)
+    host.set_jobs(own_pid)
     with Collectd(host) as collectd:
         collectd.wait_for(host.uuid(0), {"health-overall": 0, "bool-busy": 1})
 
 
 def test_a_pid_that_is_some_other_process_here_says_nothing_of_the_job(machine):
     host = machine("hidden", settle="10ms", interval="1d", stale_after="30d")
-    set_jobs(host, os.getpid())
-    with Collectd(host) as collectd:
-        collectd.wait_for(host.uuid(0), skipped_for("settling"))
+    host.set_jobs(1)
+    host.contain("--pid", "--fork", "--mount-proc")
+    (gpu,) = host.json("run", "--scheduled")[1]
+    assert (gpu["skip_reason"], gpu["jobs"]) == ("settling", [{"pid": 1}])
 
 
 @pytest.mark.parametrize("spec", ["busy", "hidden"])
@@ -150,7 +144,7 @@ def test_a_job_of_unknown_age_is_examined_once_it_has_stayed(machine, spec):
 
 def test_a_card_that_always_has_a_young_job_still_gets_the_smallest_exam(machine, own_pid):
     host = machine("busy", probes=["mem_read"], settle="7d", stale_after="66s")
-    set_jobs(host, own_pid)
+    host.set_jobs(own_pid)
     with Collectd(host) as collectd:
         collectd.wait_for(host.uuid(0), {"health-overall": 0, "bool-stale": 0})
         assert not any(MEMORY_RATE in read.get(host.uuid(0), {}) for read in collectd.reads())
@@ -161,7 +155,7 @@ def stall_after_sum_atomic(host):
     calls = trace_calls(host)
     host.cli("--state-dir", host.directory / "rehearsal", "--probe", "sum_atomic")
     host.environment["GPU_SIM_WEDGE"] = f"{calls().count('cuLaunchKernel') + 1}:{NEVER_ENDS}"
-    set_jobs(host)
+    host.set_jobs()
     return trace_calls(host)
 
 
@@ -171,7 +165,7 @@ def test_the_plugin_yields_to_a_new_process_and_keeps_what_had_finished(machine,
     calls = stall_after_sum_atomic(host)
     with Collectd(host) as collectd:
         wait_until(lambda: "cuStreamQuery" in calls())
-        set_jobs(host, FOREIGN_PID)
+        host.set_jobs(FOREIGN_PID)
         values = collectd.wait_for(host.uuid(0), skipped_for("yielded"))
         assert not collectd.notifications()
     assert (values["invocations-sum_atomic"], values["bool-hung"]) == (1, 0)
@@ -183,7 +177,7 @@ def run_and_start_a_job(host, calls, when, *arguments):
     command = host.command(*arguments, "--format", "json")
     with subprocess.Popen(command, env=host.environment, stdout=subprocess.PIPE) as process:
         wait_until(lambda: when in calls())
-        set_jobs(host, FOREIGN_PID)
+        host.set_jobs(FOREIGN_PID)
         (gpu,) = json.loads(process.communicate(timeout=PATIENCE)[0])["gpus"]
     return process.returncode, gpu
 
@@ -199,7 +193,7 @@ def test_run_yields_too(machine):
 def test_a_forced_run_and_a_soak_do_not_yield(machine, command):
     host = machine("ok", probes=["sum_atomic"])
     host.environment["GPU_SIM_FAIL"] = "cuCtxSetCurrent:1:sleep500"
-    set_jobs(host)
+    host.set_jobs()
     status, gpu = run_and_start_a_job(host, trace_calls(host), "cuCtxSetCurrent", *command)
     assert (status, gpu["plan"]["yielded"]) == (0, False)
 

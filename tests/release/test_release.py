@@ -104,3 +104,15 @@ def test_every_released_flag_key_exit_status_field_and_metric_is_still_offered(t
     released = json.loads((RELEASE / "interface.json").read_text())
     missing = {kind: sorted(set(names) - set(offered[kind])) for kind, names in released.items()}
     assert not any(missing.values()), missing
+
+
+def test_a_released_latch_has_a_history_and_a_report_and_no_window(tmp_path):
+    host = upgraded(tmp_path, "latched", "ok")
+    for _ in ("as released", "after a pass"):
+        assert "suspect_since" not in host.json("status")[1][0]["latched"]
+        assert "wrong" in [event["kind"] for event in host.events()]
+        assert "replay: gpu-selftest run" in host.cli("report", "0").stdout
+        assert host.cli("run", "--probe", "sm_int").returncode == 2
+    assert host.cli("clear", "0").returncode == 0
+    assert "wrong" in [event["kind"] for event in host.events()]
+    assert host.json("status")[1][0]["failed_before"]["count"] == 1

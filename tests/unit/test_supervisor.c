@@ -162,10 +162,11 @@ TEST(without_a_pidfd_a_worker_is_still_killed) {
   assert_int_equal(process_start(&process, "./worker", "", -1), 0);
   close(process.handle);
   process.handle = -1;
-  process_kill(&process);
-  char byte = 0;
+  char greeting[64];
   fcntl(process.output, F_SETFL, 0);
-  assert_int_equal(read(process.output, &byte, 1), 0);
+  assert_true(read(process.output, greeting, sizeof greeting) > 0);
+  process_kill(&process);
+  assert_int_equal(read(process.output, greeting, sizeof greeting), 0);
   process_release(&process);
 }
 

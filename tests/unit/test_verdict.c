@@ -59,7 +59,7 @@ TEST(a_wrong_result_outlasts_passes_until_it_is_cleared) {
   assert_int_equal(health_at(&card, 1002), HEALTH_FAILED);
   history_clear(&card.history, 1003);
   pass(&card, 1004);
-  assert_announced_once(&card, 1004, "recovered");
+  assert_announced_once(&card, 1004, "cleared by");
   assert_int_equal(card.history.probes[PROBE_dot].errors, 1);
 }
 
