@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "protocol/problem.h"
 #include "worker/driver/numa.h"
@@ -157,7 +156,7 @@ static void enter_if_allowed(struct worker *worker, worker_task *task) {
     work_inside(worker, task);
   }
   watcher_stop(&worker->watcher);
-  close(lock);
+  lock_release(lock, request->gpu.uuid);
 }
 
 void worker_enter(const struct request *request, struct lifeline *lifeline, worker_task *task) {

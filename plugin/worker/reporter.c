@@ -1,12 +1,11 @@
 #include "worker/reporter.h"
 
-#include <unistd.h>
-
 #include "worker/driver/sensors.h"
 #include "worker/runner/lock.h"
 #include "worker/runner/runner.h"
 
 /* Cards behind one PCIe switch share its uplink, so workers take turns at the link. */
+#define LINK_LOCK "link"
 #define LINK_PATIENCE 1.0
 
 struct reporter {
@@ -29,13 +28,13 @@ static void on_enqueue(void *context, const struct run *run) {
   struct reporter *reporter = context;
   if (probe_catalog[run->result.probe].bound == BOUND_LINK && run->laps > 1 &&
       reporter->link_lock < 0) {
-    reporter->link_lock = lock_take("link", LINK_PATIENCE, reporter->worker->lifeline);
+    reporter->link_lock = lock_take(LINK_LOCK, LINK_PATIENCE, reporter->worker->lifeline);
   }
 }
 
 static void leave_link(struct reporter *reporter) {
   if (reporter->link_lock >= 0) {
-    close(reporter->link_lock);
+    lock_release(reporter->link_lock, LINK_LOCK);
     reporter->link_lock = -1;
   }
 }

@@ -49,3 +49,10 @@ int lock_take(const char *name, double patience, const struct lifeline *lifeline
   }
   return lock;
 }
+
+void lock_release(int lock, const char *name) {
+  struct flock byte = lock_byte(name);
+  byte.l_type = F_UNLCK;
+  fcntl(LOCK_DESCRIPTOR, F_SETLK, &byte);
+  close(lock);
+}

@@ -6,9 +6,10 @@
 
 #include "worker/runner/lifeline.h"
 
-/* Waits up to `patience` seconds, or until the worker must leave. Returns a descriptor that holds
- * the lock, which other containers see until the worker exits, or -1 with errno set: EADDRINUSE if
- * another worker has it. */
+/* Waits up to `patience` seconds, or until the worker must leave. Returns a descriptor for
+ * lock_release, or -1 with errno set: EADDRINUSE if another worker has it. */
 int lock_take(const char *name, double patience, const struct lifeline *lifeline);
+
+void lock_release(int lock, const char *name);
 
 #endif
