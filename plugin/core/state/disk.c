@@ -94,9 +94,12 @@ static struct disk_thread *start(void) {
 /* In slices, so that time in which the whole process stood still counts as one slice. */
 static void await_task(struct disk_thread *thread, double patience) {
   enum { SLICES = 8 };
-  for (int slice = 0; slice < SLICES && thread->phase == PHASE_WORKING;) {
-    struct timespec deadline = clock_timespec(clock_steady() + patience / SLICES);
-    slice += pthread_cond_timedwait(&thread->changed, &thread->mutex, &deadline) == ETIMEDOUT;
+  for (int slice = 0; slice < SLICES; slice++) {
+    const double end = clock_steady() + patience / SLICES;
+    const struct timespec deadline = clock_timespec(end);
+    while (thread->phase == PHASE_WORKING && clock_steady() < end) {
+      pthread_cond_timedwait(&thread->changed, &thread->mutex, &deadline);
+    }
   }
 }
 
