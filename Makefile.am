@@ -61,12 +61,15 @@ include config/Makefile.inc
 include config/systemd/Makefile.inc
 include docs/Makefile.inc
 include packaging/Makefile.inc
+include packaging/container/Makefile.inc
+include packaging/helm/Makefile.inc
 include tests/sim/Makefile.inc
 include tests/unit/Makefile.inc
 include tests/histories/Makefile.inc
 include tests/integration/Makefile.inc
 include tests/release/Makefile.inc
 include tests/fleet/Makefile.inc
+include tests/kubernetes/Makefile.inc
 include tests/gpu/Makefile.inc
 include tests/bench/Makefile.inc
 include tests/bench/defects/Makefile.inc

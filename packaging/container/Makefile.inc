@@ -1,0 +1,2 @@
+# "./dev package" builds the image from these; "make" does not.
+EXTRA_DIST += packaging/container

@@ -1,0 +1,1 @@
+../../../../config/prometheus/gpu_selftest.rules.yml
