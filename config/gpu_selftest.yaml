@@ -22,6 +22,7 @@ settle: 5m
 when_busy: light
 
 # Probes or groups (all, reductions, bandwidth, sm). `gpu-selftest list` shows them.
+# peer, which has never met a real link between GPUs, is not part of all.
 probes: [all]
 
 # Device memory for data. It shrinks to fit.

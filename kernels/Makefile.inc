@@ -11,6 +11,9 @@ kernel_sources = \
 	kernels/memory/pattern.h \
 	kernels/mix.h \
 	kernels/movers.cu \
+	kernels/peer.cu \
+	kernels/peer/reduction.cuh \
+	kernels/peer/reduction.h \
 	kernels/portable.cu \
 	kernels/reduce.cuh \
 	kernels/reductions/monoid.cuh \
@@ -71,7 +74,7 @@ kernel_sources = \
 
 # One for each row of plugin/worker/driver/images.h.
 kernel_images = kernels/portable.fatbin kernels/integers.fatbin kernels/floats.fatbin \
-	kernels/movers.fatbin kernels/hopper.fatbin kernels/drill.fatbin
+	kernels/movers.fatbin kernels/hopper.fatbin kernels/drill.fatbin kernels/peer.fatbin
 EXTRA_DIST += $(kernel_sources)
 CLEANFILES += $(kernel_images) $(kernel_images:=.d)
 

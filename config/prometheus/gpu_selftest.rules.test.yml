@@ -154,6 +154,30 @@ tests:
               runbook: runbook.md#gpunvlinkerrors
       - {eval_time: 80m, alertname: GpuNvlinkErrors}
 
+  - name: wrong, stalled and slow transfers between cards warn
+    interval: 1m
+    input_series:
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="GPU-1",type="peer_wrong"}', values: 1x3}
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="GPU-2",type="peer_stalled"}', values: 1x3}
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="GPU-3",type="peer_slow"}', values: 1x3}
+      - {series: 'collectd_gpu_selftest_bool{instance="a",gpu_selftest="GPU-4",type="peer_wrong"}', values: 0x3}
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: GpuPeerDegraded
+        exp_alerts:
+          - exp_labels: {instance: a, gpu_selftest: GPU-1, type: peer_wrong, severity: warning}
+            exp_annotations:
+              summary: "GPU-1 on a has trouble exchanging data with another GPU: peer_wrong"
+              runbook: runbook.md#gpupeerdegraded
+          - exp_labels: {instance: a, gpu_selftest: GPU-2, type: peer_stalled, severity: warning}
+            exp_annotations:
+              summary: "GPU-2 on a has trouble exchanging data with another GPU: peer_stalled"
+              runbook: runbook.md#gpupeerdegraded
+          - exp_labels: {instance: a, gpu_selftest: GPU-3, type: peer_slow, severity: warning}
+            exp_annotations:
+              summary: "GPU-3 on a has trouble exchanging data with another GPU: peer_slow"
+              runbook: runbook.md#gpupeerdegraded
+
   - name: state that is damaged or cannot be saved warns, but not a disk that was briefly full
     interval: 1m
     input_series:

@@ -188,6 +188,13 @@ groups:
           summary: "The NVLink error counters of {{ $labels.gpu_selftest }} on {{ $labels.instance }} are rising"
           runbook: "{{ $externalLabels.gpu_manual }}runbook.md#gpunvlinkerrors"
 
+      - alert: GpuPeerDegraded
+        expr: max by (instance, gpu_selftest, type) (collectd_gpu_selftest_bool{type=~"peer_wrong|peer_stalled|peer_slow"}) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.gpu_selftest }} on {{ $labels.instance }} has trouble exchanging data with another GPU: {{ $labels.type }}"
+          runbook: "{{ $externalLabels.gpu_manual }}runbook.md#gpupeerdegraded"
+
       - alert: GpuStale
         expr: max by (instance, gpu_selftest) (collectd_gpu_selftest_bool{type="stale"}) == 1
         labels: {severity: warning}

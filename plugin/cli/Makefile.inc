@@ -15,6 +15,8 @@ libcli_a_SOURCES = \
 	plugin/cli/list.c \
 	plugin/cli/options.c \
 	plugin/cli/options.h \
+	plugin/cli/peer_report.c \
+	plugin/cli/peer_report.h \
 	plugin/cli/prometheus.c \
 	plugin/cli/prometheus.h \
 	plugin/cli/report.c \

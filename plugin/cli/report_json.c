@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "cli/peer_report.h"
 #include "cli/report.h"
 #include "protocol/fields.h"
 
@@ -61,6 +62,7 @@ static json_t *json_evidence(const char *uuid, const struct evidence *evidence) 
   if (result->variant[0]) {
     json_object_set_new(object, "revision", json_integer(result->revision));
   }
+  json_set_text(object, "partner", result->partner);
   json_set_text(object, "instruction", result->instruction);
   if (result->lane.known) {
     json_object_set_new(object, "lane",
@@ -230,6 +232,7 @@ static json_t *json_finding(const struct finding *finding, enum task task) {
   set_count(object, "memory_covered", exam->progress.memory_bytes);
   json_object_set_new(object, "properties", json_properties(&exam->properties));
   json_object_set_new(object, "probes", json_probes(finding, task == TASK_SOAK));
+  json_object_set_new(object, "peers", peer_report_json(&exam->peers));
   return object;
 }
 

@@ -1,6 +1,7 @@
 /* A report for people. */
 #include <inttypes.h>
 
+#include "cli/peer_report.h"
 #include "cli/report.h"
 
 enum { SMS_PER_ROW = 48, SMS_PER_GROUP = 8, VARIANT_LINES = 6 };
@@ -201,5 +202,6 @@ void report_print_text(const struct report *report) {
       print_finding(report->findings[place]);
     }
   }
+  peer_report_print(report);
   print_summary(report);
 }

@@ -14,6 +14,7 @@ static unsigned count_doubts(const struct roster *roster) {
     if (card->history.fault == FAULT_HUNG) {
       return 0;
     }
+    doubts += peers_count_doubts(&card->history.peers, &card->settings);
     for (size_t k = 0; k < TIMED_VARIANTS_MAX; k++) {
       const struct speed_history *speed = &card->history.speeds.variants[k];
       doubts +=

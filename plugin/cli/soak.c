@@ -101,6 +101,10 @@ enum status command_soak(struct invocation *invocation) {
     complain("soak needs --duration, such as --duration 10m");
     return STATUS_UNKNOWN;
   }
+  if (options->cycle.probes & PROBE_BIT(PROBE_peer)) {
+    complain("a soak takes each GPU alone; use `gpu-selftest run --probe peer`");
+    return STATUS_UNKNOWN;
+  }
   struct report report;
   if (report_open(&report, invocation, true)) {
     struct meter meter = {clock_steady(), options->cycle.duration,

@@ -22,6 +22,8 @@ libcore_a_SOURCES = \
 	plugin/core/cycle/host_judge.h \
 	plugin/core/cycle/inventory.c \
 	plugin/core/cycle/inventory.h \
+	plugin/core/cycle/pairs.c \
+	plugin/core/cycle/pairs.h \
 	plugin/core/cycle/process.c \
 	plugin/core/cycle/process.h \
 	plugin/core/cycle/reconcile.c \
@@ -46,6 +48,19 @@ libcore_a_SOURCES = \
 	plugin/core/health/nvlinks.c \
 	plugin/core/health/nvlinks.h \
 	plugin/core/health/past.h \
+	plugin/core/health/peer/blame.c \
+	plugin/core/health/peer/blame.h \
+	plugin/core/health/peer/findings.h \
+	plugin/core/health/peer/judge.c \
+	plugin/core/health/peer/judge.h \
+	plugin/core/health/peer/matrix.c \
+	plugin/core/health/peer/matrix.h \
+	plugin/core/health/peer/pairing.c \
+	plugin/core/health/peer/pairing.h \
+	plugin/core/health/peer/partners.c \
+	plugin/core/health/peer/partners.h \
+	plugin/core/health/peer/rates.c \
+	plugin/core/health/peer/rates.h \
 	plugin/core/health/roster.c \
 	plugin/core/health/roster.h \
 	plugin/core/health/signs.c \

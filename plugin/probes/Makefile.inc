@@ -7,6 +7,7 @@ libworker_a_SOURCES += \
 	plugin/probes/memory/seeded_array.c \
 	plugin/probes/memory/seeded_array.h \
 	plugin/probes/memory/write.c \
+	plugin/probes/peer/peer.c \
 	plugin/probes/probes.c \
 	plugin/probes/probes.h \
 	plugin/probes/reductions/dot.c \

@@ -12,6 +12,7 @@ libprotocol_a_SOURCES = \
 	plugin/protocol/job.h \
 	plugin/protocol/lock_name.h \
 	plugin/protocol/occupancy.h \
+	plugin/protocol/peer.h \
 	plugin/protocol/plain_text.h \
 	plugin/protocol/probe_table.h \
 	plugin/protocol/problem.c \

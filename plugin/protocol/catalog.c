@@ -9,6 +9,7 @@ const char *const probe_group_names[GROUP_COUNT] = {
     [GROUP_REDUCTIONS] = "reductions",
     [GROUP_BANDWIDTH] = "bandwidth",
     [GROUP_SM] = "sm",
+    [GROUP_PEER] = "peer",
 };
 
 bool probe_find(const char *name, enum probe_id *id) {
@@ -22,11 +23,10 @@ bool probe_find(const char *name, enum probe_id *id) {
 }
 
 probe_set probe_select(const char *word) {
-  probe_set selected = 0;
+  probe_set selected = strcmp(word, "all") == 0 ? ALL_PROBES : 0;
   for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
     const struct probe_info *info = &probe_catalog[probe];
-    if (strcmp(word, "all") == 0 || strcmp(word, info->name) == 0 ||
-        strcmp(word, probe_group_names[info->group]) == 0) {
+    if (strcmp(word, info->name) == 0 || strcmp(word, probe_group_names[info->group]) == 0) {
       selected |= PROBE_BIT(probe);
     }
   }

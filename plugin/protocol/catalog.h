@@ -7,7 +7,7 @@
 
 #include "protocol/probe_table.h"
 
-enum probe_group { GROUP_REDUCTIONS, GROUP_BANDWIDTH, GROUP_SM, GROUP_COUNT };
+enum probe_group { GROUP_REDUCTIONS, GROUP_BANDWIDTH, GROUP_SM, GROUP_PEER, GROUP_COUNT };
 
 /* What limits a probe's speed, and so what may excuse a low reading. */
 enum speed_bound {
@@ -16,6 +16,7 @@ enum speed_bound {
   BOUND_CLOCKED, /* bytes a second that also follow the SM clock; no floor from a peak applies */
   BOUND_LINK,    /* the host link, which other GPUs may share, in bytes a second */
   BOUND_CYCLES,  /* operations per SM clock cycle, whatever the clock rate */
+  BOUND_PEER,    /* the path between two cards, in bytes a second; each pair is judged apart */
 };
 
 #define PROBE_ID(name, group, bound, description) PROBE_##name,
@@ -25,7 +26,9 @@ enum probe_id { PROBE_TABLE(PROBE_ID) PROBE_COUNT };
 /* Bit i stands for probe i. */
 typedef uint64_t probe_set;
 #define PROBE_BIT(id) ((probe_set)1 << (id))
-#define ALL_PROBES (PROBE_BIT(PROBE_COUNT) - 1)
+#define KNOWN_PROBES (PROBE_BIT(PROBE_COUNT) - 1)
+/* What "all" stands for. peer stays out until it has been seen on real links. */
+#define ALL_PROBES (KNOWN_PROBES & ~PROBE_BIT(PROBE_peer))
 
 struct probe_info {
   const char *name;

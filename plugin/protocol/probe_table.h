@@ -49,6 +49,7 @@
         "every SM: asynchronous, matrix, bulk and tensor copies, and clusters")                    \
   PROBE(sm_registers, GROUP_SM, BOUND_NONE,                                                        \
         "every SM: the register file, L1, and local and constant memory")                          \
-  PROBE(sm_mixed, GROUP_SM, BOUND_NONE, "every SM: tiles of attention and normalisation, by vote")
+  PROBE(sm_mixed, GROUP_SM, BOUND_NONE, "every SM: tiles of attention and normalisation, by vote") \
+  PROBE(peer, GROUP_PEER, BOUND_PEER, "transfers between idle GPUs, read back; not part of \"all\"")
 
 #endif

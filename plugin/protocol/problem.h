@@ -27,7 +27,7 @@ struct problem {
   enum problem_kind kind;
   bool busy;          /* a job is on the card */
   bool from_cuda;     /* the text names a failed CUDA call */
-  char pci[PCI_SIZE]; /* in an inventory, the card that it is about, if known */
+  char pci[PCI_SIZE]; /* in an inventory or a pair, the card that it is about, if known */
   char text[TEXT_SIZE];
   enum skip skip; /* of a PROBLEM_SKIP; with none, the driver has said that the card is in use */
 };

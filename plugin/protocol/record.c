@@ -126,6 +126,7 @@ const struct field result_fields[] = {
     FIELD(struct result, launch_seconds, double),
     FIELD(struct result, speed, double),
     FIELD(struct result, elements, uint64),
+    FIELD(struct result, partner, text),
     FIELD(struct result, case_name, text),
     FIELD(struct result, expected, text),
     FIELD(struct result, got, text),

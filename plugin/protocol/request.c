@@ -6,7 +6,7 @@
 
 static const char *const task_names[] = {
     [TASK_INVENTORY] = "inventory", [TASK_DESCRIBE] = "describe", [TASK_EXAM] = "exam",
-    [TASK_SWEEP] = "sweep",         [TASK_SOAK] = "soak",
+    [TASK_SWEEP] = "sweep",         [TASK_SOAK] = "soak",         [TASK_PAIR] = "pair",
 };
 
 const char *const when_busy_names[WHEN_BUSY_FULL + 1] = {
@@ -16,9 +16,10 @@ const char *const when_busy_names[WHEN_BUSY_FULL + 1] = {
 };
 
 static const struct field request_fields[] = {
-    FIELD_WITH(struct request, task, choice, task_names, TASK_SOAK + 1),
+    FIELD_WITH(struct request, task, choice, task_names, TASK_PAIR + 1),
     FIELD(struct request, user, text),
     FIELD_WITH(struct request, gpu, object, identity_fields, 0),
+    FIELD_WITH(struct request, partner, object, identity_fields, 0),
     FIELD(struct request, probes, probes),
     FIELD(struct request, variant, text),
     FIELD(struct request, elements, uint64),

@@ -26,6 +26,7 @@ enum task {
   TASK_EXAM,      /* one cycle on one GPU */
   TASK_SWEEP,     /* sum_shuffle by size: a result for each size, with `elements` set */
   TASK_SOAK,      /* exams on fresh seeds and passes over free memory, for `duration` */
+  TASK_PAIR,      /* the probe peer, in each direction between `gpu` and `partner` */
 };
 
 enum when_busy { WHEN_BUSY_LIGHT, WHEN_BUSY_SKIP, WHEN_BUSY_FULL };
@@ -35,6 +36,7 @@ struct request {
   enum task task;
   char user[USER_SIZE]; /* whom to become when started as root; empty to stay */
   struct gpu_identity gpu;
+  struct gpu_identity partner;
   probe_set probes;
   char variant[VARIANT_SIZE]; /* run only the variants of this name, if any; it is an error if none
                                */

@@ -52,6 +52,8 @@ struct result {
   bool on_request;   /* the variant runs only when `--variant` names it */
   bool sized;        /* `elements` was asked for, as by `--elements` */
   uint64_t elements; /* the size of the case; speeds are comparable only at equal sizes */
+  /* Of the probe peer. From a worker, the sender; in a card's evidence, the other card. */
+  char partner[UUID_SIZE];
 
   /* On a pass only, from the fastest verified launch. */
   double bytes_per_second;

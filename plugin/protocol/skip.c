@@ -16,4 +16,5 @@ const char *const skip_names[SKIP_COUNT] = {
     [SKIP_ABSENT] = "absent",
     [SKIP_UNSUPPORTED] = "unsupported",
     [SKIP_ERROR] = "error",
+    [SKIP_NO_PARTNER] = "no_partner",
 };

@@ -27,6 +27,8 @@ libworker_a_SOURCES = \
 	plugin/worker/driver/nvml_card.c \
 	plugin/worker/driver/nvml_card.h \
 	plugin/worker/driver/nvml_codes.c \
+	plugin/worker/driver/peer_access.c \
+	plugin/worker/driver/peer_access.h \
 	plugin/worker/driver/proc.c \
 	plugin/worker/driver/proc.h \
 	plugin/worker/driver/sensors.c \
@@ -35,6 +37,8 @@ libworker_a_SOURCES = \
 	plugin/worker/driver/sysfs.h \
 	plugin/worker/entry.c \
 	plugin/worker/entry.h \
+	plugin/worker/pair.c \
+	plugin/worker/pair.h \
 	plugin/worker/reporter.c \
 	plugin/worker/reporter.h \
 	plugin/worker/runner/admission.c \

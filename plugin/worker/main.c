@@ -10,6 +10,7 @@
 #include "worker/driver/inventory.h"
 #include "worker/driver/kernel_log.h"
 #include "worker/driver/sysfs.h"
+#include "worker/pair.h"
 #include "worker/tasks.h"
 
 static bool become(const char *user, struct problem *problem) {
@@ -56,6 +57,8 @@ int main(int argc, char **argv) {
     kernel_log_read(log, request.log_position, send_on, NULL);
     sysfs_list_gpus(send_on, NULL);
     inventory_list(send_on, NULL);
+  } else if (request.task == TASK_PAIR) {
+    pair_examine(&request, &lifeline);
   } else {
     worker_enter(&request, &lifeline, tasks[request.task]);
   }

@@ -43,3 +43,4 @@ bench: bench-programs
 	bench/flips flip light 1000 1
 	bench/flips clean full 1000 1
 	bench/models 10 1
+	bench/race peer

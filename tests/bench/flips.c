@@ -44,7 +44,8 @@ static void run_clean(struct rig *rig, enum probe_id probe, const struct variant
 }
 
 static const struct variant *draw_variant(uint64_t *random, enum probe_id *probe) {
-  size_t number = next_random(random) % probes_variant_count();
+  /* The probe peer is the last, and no part of a default cycle. */
+  size_t number = next_random(random) % (probes_variant_count() - probe_peer.count);
   for (*probe = 0; number >= probes[*probe]->count; ++*probe) {
     number -= probes[*probe]->count;
   }
@@ -121,7 +122,7 @@ int main(int argc, char **argv) {
   }
   printf("%s: %s, %s\n%-14s %8s %8s %8s\n", rig.gpu.name, argv[1], argv[2], "probe", "runs",
          "wrong", "SM named");
-  for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
+  for (enum probe_id probe = 0; probe < PROBE_peer; probe++) {
     printf("%-14s %8u %8u %8u\n", probe_catalog[probe].name, tallies[probe].runs,
            tallies[probe].wrong, tallies[probe].named);
   }

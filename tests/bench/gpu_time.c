@@ -45,7 +45,7 @@ static double time_variant(struct rig *rig, struct timeline *timeline, enum prob
                            struct total *total) {
   rig_run(rig, probe, variant, options); /* loads the kernels, which is the host's time */
   timeline->count = 0;
-  watch_start(&rig->device, (struct watcher){mark_first, mark, timeline});
+  watch_start(&rig->device, (struct watch_hooks){mark_first, mark, timeline});
   rig_run(rig, probe, variant, options);
   watch_stop();
   double sum = 0;
@@ -66,7 +66,7 @@ static void measure(struct rig *rig, struct timeline *timeline, bool light, bool
   const struct run_options options = rig_options(rig, 1, light);
   struct total total = {0};
   for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
-    for (size_t i = 0; i < probes[probe]->count; i++) {
+    for (size_t i = 0; ALL_PROBES & PROBE_BIT(probe) && i < probes[probe]->count; i++) {
       const struct variant *variant = &probes[probe]->variants[i];
       const double milliseconds =
           variant->on_request ? 0 : time_variant(rig, timeline, probe, variant, &options, &total);

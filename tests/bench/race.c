@@ -4,13 +4,17 @@
  * the driver. Around each of its timed calls it runs every form of the peer on the same input, in
  * an order that rotates from lap to lap, and checks their answers. L2 is emptied before each
  * runner, all are timed by the same kind of events, and each figure is the median of the laps after
- * the first. The ratio is to the fastest form. */
+ * the first. The ratio is to the fastest form.
+ *
+ * With the argument "peer" it races only the probe of that name, with the card as its own partner,
+ * and fails if a variant is under PEER_RATIO_MIN. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "kernels/memory/memory.h"
 #include "kernels/reductions/monoid.h"
 #include "kernels/reductions/sums.h"
+#include "protocol/peer.h"
 #include "tests/bench/peers.h"
 #include "tests/gpu/rig.h"
 #include "tests/gpu/watch.h"
@@ -18,11 +22,14 @@
 
 enum { LAPS = 61, OURS = PEERS_MAX };
 
+#define PEER_RATIO_MIN 0.95
+
 struct race {
   enum probe_id probe;
   unsigned bytes_each; /* moved for one element */
   uint64_t count;
   const char *case_name;
+  const struct variant *variant; /* NULL for the probe's first, or the case's */
 
   CUdeviceptr arena;
   struct peer peers[PEERS_MAX];
@@ -62,6 +69,9 @@ static bool is_timed(const struct race *race, struct call call, struct peer_inpu
     const struct monoid_args *args = call.args;
     *input = (struct peer_input){args->values, args->marks, args->count, args->total};
     return true;
+  }
+  if (kernel && race->probe == PROBE_peer) {
+    return strcmp(call.name, "copy_words") == 0 || strcmp(call.name, "peer_reduce") == 0;
   }
   if (call.pinned) {
     input->first = call.source;
@@ -133,7 +143,8 @@ static double median_rate(struct race *race, unsigned runner) {
   return (double)race->count * race->bytes_each / (milliseconds[(LAPS - 1) / 2] * 1e-3);
 }
 
-static void print_row(const struct rig *rig, struct race *race, const char *name) {
+/* Returns the ratio. */
+static double print_row(const struct rig *rig, struct race *race, const char *name) {
   const double ours = median_rate(race, OURS);
   unsigned best = 0;
   for (unsigned peer = 1; peer < race->peer_count; peer++) {
@@ -153,27 +164,42 @@ static void print_row(const struct rig *rig, struct race *race, const char *name
     }
   }
   putchar('\n');
+  return ours / theirs;
 }
 
-static void run(struct rig *rig, struct race race) {
+static double run(struct rig *rig, struct race race) {
   const char *name = race.case_name ? race.case_name : probe_catalog[race.probe].name;
   const struct variant *variant =
       race.case_name ? rig_monoid_case(name) : probes[race.probe]->variants;
+  variant = race.variant ? race.variant : variant;
   struct run_options options = rig_options(rig, race.count, false);
   options.laps = LAPS;
   options.sized = true;
   options.elements = race.count;
   race.arena = rig->device.arena;
-  race.peer_count = peers_for(name, race.peers);
+  race.peer_count = peers_for(race.probe == PROBE_peer ? "mem_copy" : name, race.peers);
   for (size_t i = 0; i < 2; i++) {
     must(!rig->device.cuda.cuEventCreate(&race.events[i], CU_EVENT_DEFAULT),
          "cannot make an event");
   }
-  watch_start(&rig->device, (struct watcher){before, after, &race});
+  watch_start(&rig->device, (struct watch_hooks){before, after, &race});
   const struct result result = rig_run(rig, race.probe, variant, &options);
   watch_stop();
   must(result.outcome == OUTCOME_PASS && race.lap == LAPS, "the probe did not pass");
-  print_row(rig, &race, name);
+  char row[2 * CASE_SIZE];
+  snprintf(row, sizeof row, "%s %s", name, race.variant ? variant->name : "");
+  return print_row(rig, &race, row);
+}
+
+/* At the size of a cycle. The reduction reads two words where a copy reads one and writes one. */
+static bool run_own_partner(struct rig *rig) {
+  bool fast = true;
+  for (size_t i = 0; i < probe_peer.count; i++) {
+    const struct race race = {PROBE_peer, 8, PEER_BYTES_MAX / 4,
+                              .variant = &probe_peer.variants[i]};
+    fast &= run(rig, race) >= PEER_RATIO_MIN;
+  }
+  return fast;
 }
 
 static void run_sized(struct rig *rig, enum probe_id probe, unsigned bytes_each, uint64_t bytes) {
@@ -208,7 +234,7 @@ static void run_monoids(struct rig *rig) {
   }
 }
 
-int main(void) {
+int main(int argc, char **argv) {
   static struct rig rig;
   if (!rig_open(&rig, 4608 * MEBIBYTE)) {
     fprintf(stderr, "this benchmark needs a GPU: %s\n", rig.problem.text);
@@ -217,6 +243,12 @@ int main(void) {
   peers_start();
   printf("%s, driver %s, peak %.0f GB/s\n%-40s %9s %7s %6s %7s %6s\n", rig.gpu.name, rig.gpu.driver,
          rig.device.peak / 1e9, "probe", "MiB", "GB/s", "peak", "peer", "ratio");
+  if (argc > 1 && strcmp(argv[1], "peer") == 0) {
+    const bool fast = run_own_partner(&rig);
+    device_leave(&rig.device);
+    must(fast, "a variant is too far behind cudaMemcpyAsync");
+    return EXIT_SUCCESS;
+  }
   for (uint64_t mebibytes = 256; mebibytes <= 4096; mebibytes *= 4) {
     run_sized(&rig, PROBE_mem_read, 4, mebibytes * MEBIBYTE);
   }

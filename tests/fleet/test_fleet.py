@@ -17,7 +17,7 @@ SETTINGS = {"interval": "3s", "timeout": "5m", "probes": ["mem_read", "h2d", "sm
 # rates of probes that these hosts do not run.
 NOT_ON_SOUND_CARDS = {
     *("needs_reset", "memory_failed", "hardware_warning", "nvlink_down", "fabric_failed"),
-    *("narrow_link_ok", "sm_fp64", "sm_tensor"),
+    *("narrow_link_ok", "sm_fp64", "sm_tensor", "peer_wrong", "peer_stalled", "peer_slow"),
 }
 DASHBOARD = json.loads((CONFIG / "grafana/gpu_selftest.json").read_text())
 PANELS = [panel for panel in DASHBOARD["panels"] if panel["type"] != "row"]
@@ -26,7 +26,8 @@ PANELS = [panel for panel in DASHBOARD["panels"] if panel["type"] != "row"]
 @pytest.fixture(scope="module")
 def fleet(tmp_path_factory):
     directory = tmp_path_factory.mktemp("fleet")
-    full = Machine(directory / "full", "ok,ok,ok", **SETTINGS)
+    paired = SETTINGS | {"probes": [*SETTINGS["probes"], "peer"]}
+    full = Machine(directory / "full", "ok,ok,ok", **paired)
     summary = Machine(directory / "summary", "ok,ok,ok", metrics="summary", **SETTINGS)
     untested = Machine(directory / "untested", "exclusive", metrics="summary", **SETTINGS)
     with ExitStack() as running:

@@ -20,7 +20,8 @@ static bool corrupt(struct call call, void *context) {
   const enum probe_id probe = corruption->subject->probe;
   const bool makes_input = strncmp(call.name, "fill_", 5) == 0 ||
                            (probe == PROBE_monoid && strcmp(call.name, "copy_words") == 0);
-  const bool consumes = call.args ? !makes_input : call.pinned && probe == PROBE_d2h;
+  const bool consumes =
+      call.args ? !makes_input : call.pinned && (probe == PROBE_d2h || probe == PROBE_peer);
   if (corruption->done || !consumes) {
     return true;
   }
@@ -45,7 +46,7 @@ static bool corrupt(struct call call, void *context) {
 static struct result run_watched(const struct subject *subject, const struct variant *variant,
                                  bool (*before)(struct call, void *), void *context) {
   const struct run_options options = fresh_options(subject);
-  watch_start(&subject->rig->device, (struct watcher){.before = before, .context = context});
+  watch_start(&subject->rig->device, (struct watch_hooks){.before = before, .context = context});
   const struct result result = rig_run(subject->rig, subject->probe, variant, &options);
   watch_stop();
   return result;

@@ -36,7 +36,7 @@ void assert_outcome(const struct result *result, enum outcome outcome) {
 }
 
 int run_suite(int argc, char **argv, bool simulated) {
-  const probe_set sized = ALL_PROBES & ~probe_select("sm");
+  const probe_set sized = KNOWN_PROBES & ~probe_select("sm");
   const probe_set link = PROBE_BIT(PROBE_h2d) | PROBE_BIT(PROBE_d2h);
   const probe_set floating = PROBE_BIT(PROBE_sum_shuffle) | PROBE_BIT(PROBE_dot) |
                              PROBE_BIT(PROBE_monoid) | PROBE_BIT(PROBE_sm_fp32) |
@@ -51,12 +51,12 @@ int run_suite(int argc, char **argv, bool simulated) {
     probe_set probes;
   } behaviours[] = {
       /* clang-format off */
-      BEHAVIOUR(is_unsupported_only_where_the_card_lacks_something, ALL_PROBES)
-      BEHAVIOUR(passes_at_its_own_sizes, ALL_PROBES)
+      BEHAVIOUR(is_unsupported_only_where_the_card_lacks_something, KNOWN_PROBES)
+      BEHAVIOUR(passes_at_its_own_sizes, KNOWN_PROBES)
       BEHAVIOUR(passes_at_the_edge_sizes, sized)
       BEHAVIOUR(passes_beyond_two_billion_elements, simulated ? 0 : sized & ~link)
-      BEHAVIOUR(reports_a_corrupted_input_word, ALL_PROBES & ~PROBE_BIT(PROBE_sm_mixed))
-      BEHAVIOUR(reports_any_output_left_unwritten, ALL_PROBES)
+      BEHAVIOUR(reports_a_corrupted_input_word, KNOWN_PROBES & ~PROBE_BIT(PROBE_sm_mixed))
+      BEHAVIOUR(reports_any_output_left_unwritten, KNOWN_PROBES)
       BEHAVIOUR(reports_a_nan, floating)
       BEHAVIOUR(reports_injected_flips, tapped)
       /* clang-format on */

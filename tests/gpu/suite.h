@@ -1,5 +1,5 @@
 /* Tests of the probes themselves, each run for every probe: on a real GPU by test_real, and on a
- * simulated one by test_simulated. */
+ * simulated one by test_simulated. In the probe peer, the card is its own partner. */
 #ifndef TESTS_GPU_SUITE_H
 #define TESTS_GPU_SUITE_H
 

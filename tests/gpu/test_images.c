@@ -18,10 +18,19 @@ static void only_hopper_gets_its_own_image_and_nothing_gets_an_empty_one(void **
   assert_false(image_serves(&(struct image){bytes, bytes, ANY_CARD}, 90));
 }
 
+static void only_the_probe_peer_loads_its_image_and_looks_in_no_other_for_its_kernel(void **state) {
+  (void)state;
+  for (size_t i = 0; i < IMAGE_COUNT; i++) {
+    assert_int_equal(image_may_hold(&images[i], "peer_reduce"), i == IMAGE_peer);
+    assert_int_equal(image_may_hold(&images[i], "copy_words"), i != IMAGE_peer);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_card_newer_than_the_build_gets_only_what_compiles_quickly),
       cmocka_unit_test(only_hopper_gets_its_own_image_and_nothing_gets_an_empty_one),
+      cmocka_unit_test(only_the_probe_peer_loads_its_image_and_looks_in_no_other_for_its_kernel),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

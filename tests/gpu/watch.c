@@ -4,21 +4,20 @@
 static struct {
   struct device *device;
   struct cuda_api driver;
-  struct watcher watcher;
+  struct watch_hooks hooks;
   char kernel[CASE_SIZE];
 } watch;
 
 static CUresult tell(struct call call, CUresult result) {
-  if (watch.watcher.after) {
-    watch.watcher.after(call, watch.watcher.context);
+  if (watch.hooks.after) {
+    watch.hooks.after(call, watch.hooks.context);
   }
   return result;
 }
 
 #define PASS_ON(call, function, ...)                                                               \
-  (watch.watcher.before(call, watch.watcher.context)                                               \
-       ? tell(call, watch.driver.function(__VA_ARGS__))                                            \
-       : CUDA_SUCCESS)
+  (watch.hooks.before(call, watch.hooks.context) ? tell(call, watch.driver.function(__VA_ARGS__))  \
+                                                 : CUDA_SUCCESS)
 
 static CUresult get_function(CUfunction *function, CUmodule module, const char *name) {
   snprintf(watch.kernel, sizeof watch.kernel, "%s", name);
@@ -52,20 +51,27 @@ static CUresult download(void *to, CUdeviceptr from, size_t bytes, CUstream stre
   return PASS_ON(call, cuMemcpyDtoHAsync, to, from, bytes, stream);
 }
 
+static CUresult copy_to_peer(CUdeviceptr to, CUcontext receiver, CUdeviceptr from, CUcontext sender,
+                             size_t bytes, CUstream stream) {
+  const struct call call = {"peer copy", NULL, true, from};
+  return PASS_ON(call, cuMemcpyPeerAsync, to, receiver, from, sender, bytes, stream);
+}
+
 static CUresult set_words(CUdeviceptr address, unsigned word, size_t count, CUstream stream) {
   const struct call call = {.name = "memset"};
   return PASS_ON(call, cuMemsetD32Async, address, word, count, stream);
 }
 
-void watch_start(struct device *device, struct watcher watcher) {
+void watch_start(struct device *device, struct watch_hooks hooks) {
   watch.device = device;
   watch.driver = device->cuda;
-  watch.watcher = watcher;
+  watch.hooks = hooks;
   device->cuda.cuModuleGetFunction = get_function;
   device->cuda.cuLaunchKernel = launch;
   device->cuda.cuLaunchCooperativeKernel = launch_cooperative;
   device->cuda.cuMemcpyHtoDAsync = upload;
   device->cuda.cuMemcpyDtoHAsync = download;
+  device->cuda.cuMemcpyPeerAsync = copy_to_peer;
   device->cuda.cuMemsetD32Async = set_words;
 }
 

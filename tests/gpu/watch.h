@@ -6,22 +6,22 @@
 #include "worker/driver/device.h"
 
 struct call {
-  const char *name; /* of the kernel, or "upload", "download" or "memset" */
+  const char *name; /* of the kernel, or "upload", "download", "peer copy" or "memset" */
   void *args;       /* the kernel's; NULL for the others */
-  bool pinned;      /* a transfer that a link probe makes, and not the runner */
+  bool pinned;      /* a transfer that a probe makes, and not the runner */
   uint64_t source;  /* of a transfer */
 };
 
-struct watcher {
+struct watch_hooks {
   bool (*before)(struct call call, void *context); /* false drops the call */
   void (*after)(struct call call, void *context);  /* may be NULL */
   void *context;
 };
 
-void watch_start(struct device *device, struct watcher watcher);
+void watch_start(struct device *device, struct watch_hooks hooks);
 void watch_stop(void);
 
-/* The driver's own functions, which a watcher can call unseen. */
+/* The driver's own functions, which a hook can call unseen. */
 const struct cuda_api *watch_driver(void);
 
 #endif

@@ -6,6 +6,7 @@ pytest_files += \
 	tests/integration/test_jobs.py \
 	tests/integration/test_lock.py \
 	tests/integration/test_nvlink.py \
+	tests/integration/test_peer.py \
 	tests/integration/test_plugin.py \
 	tests/integration/test_report.py \
 	tests/integration/test_result_codes.py \

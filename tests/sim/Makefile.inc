@@ -12,6 +12,7 @@ sim_libcuda_so_1_SOURCES = \
 	tests/sim/grid.h \
 	tests/sim/injected_kernels.cpp \
 	tests/sim/plain_kernels.cpp \
+	tests/sim/remote.h \
 	tests/sim/shim/platform.cuh \
 	tests/sim/spec.cpp \
 	tests/sim/spec.h

@@ -1,5 +1,6 @@
 // The simulated libcuda.so.1. Device memory is host memory, calls complete at once, and events read
 // a clock that advances by the work done, so that speeds are the same on any machine.
+#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <cstring>
@@ -7,10 +8,12 @@
 #include <deque>
 #include <dlfcn.h>
 #include <iterator>
+#include <sstream>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "grid.h"
+#include "remote.h"
 #include "spec.h"
 
 namespace {
@@ -18,14 +21,31 @@ namespace {
 constexpr double MEMORY_RATE = 0.92 * sim::MEMORY_MEGAHERTZ * 1e6 * 2 * sim::BUS_BITS / 8;
 constexpr double LANE_RATE = 0.85 * 250e6;
 
-struct Driver {
+// A card that CUDA_VISIBLE_DEVICES names. Its address stands for its context.
+struct Device {
   const sim::Card *card = nullptr;
   std::atomic<bool> has_context = false;
+  bool reaches_other = false;
+  unsigned queued = 0;  // pieces of work so far
+  unsigned awaited = 0; // those of the other card that are known to be over
+  std::vector<std::pair<void *, size_t>> mappings;
+};
+
+struct Event {
+  const Device *device;
+  double seconds;
+  unsigned queued;
+};
+
+struct Driver {
+  Device devices[2];
+  Device *current = devices;
   double seconds = 0;
   unsigned launches = 0;
   CUresult stream = CUDA_SUCCESS; // otherwise the stream has stopped for good
-  std::deque<double> events;
-  std::vector<std::pair<void *, size_t>> mappings;
+  std::deque<Event> events;
+
+  Device &other() { return devices[current == devices]; }
 };
 
 Driver &driver() {
@@ -34,7 +54,11 @@ Driver &driver() {
 }
 
 bool card_is(const char *word) {
-  return driver().card->is(word);
+  return driver().current->card->is(word);
+}
+
+Event &event_of(CUevent event) {
+  return *reinterpret_cast<Event *>(event);
 }
 
 CUresult map(void **address, size_t bytes) {
@@ -43,7 +67,43 @@ CUresult map(void **address, size_t bytes) {
   if (*address == MAP_FAILED) {
     return CUDA_ERROR_OUT_OF_MEMORY;
   }
-  driver().mappings.emplace_back(*address, bytes);
+  driver().current->mappings.emplace_back(*address, bytes);
+  return CUDA_SUCCESS;
+}
+
+// Real cards work side by side, so work that has not waited for the other card's is a race. Here it
+// is refused.
+bool queue_work() {
+  Device &current = *driver().current;
+  const Device &other = driver().other();
+  current.queued++;
+  sim::remote = {};
+  if (!other.mappings.empty()) { // of which the first is its arena
+    sim::remote = {reinterpret_cast<uintptr_t>(other.mappings[0].first),
+                   other.mappings[0].second,
+                   other.card->is("badlink"),
+                   card_is("badlink"),
+                   0,
+                   0};
+  }
+  return current.awaited == other.queued;
+}
+
+// Charges the work in hand, with what it has moved across the link.
+CUresult finish_work(double local_seconds) {
+  const double crossed = static_cast<double>(sim::remote.loaded + sim::remote.stored);
+  double link_seconds = 0;
+  if (crossed > 0) {
+    const sim::Card &other = *driver().other().card;
+    if (!driver().current->reaches_other) {
+      return CUDA_ERROR_ILLEGAL_ADDRESS;
+    }
+    if (card_is("hanglink") || other.is("hanglink")) {
+      sim::hang();
+    }
+    link_seconds = crossed / std::min(driver().current->card->peer_rate(), other.peer_rate());
+  }
+  driver().seconds += std::max(local_seconds, link_seconds);
   return CUDA_SUCCESS;
 }
 
@@ -78,6 +138,9 @@ CUresult launch(CUfunction function, sim::Index grid, unsigned threads, unsigned
     return CUDA_ERROR_ECC_UNCORRECTABLE;
   }
   count_launch();
+  if (!queue_work()) {
+    return CUDA_ERROR_ILLEGAL_STATE;
+  }
   if (driver().stream) {
     return CUDA_SUCCESS;
   }
@@ -91,11 +154,9 @@ CUresult launch(CUfunction function, sim::Index grid, unsigned threads, unsigned
   const double clock_share = card_is("capped") ? 0.5 : 1;
   const double rate = MEMORY_RATE * (grid.y > 1 ? 2 * clock_share : 1) *
                       (card_is("slow") ? 0.4 : 1) / (card_is("mig") ? sim::MIG_INSTANCES : 1);
-  driver().seconds +=
-      shared_bytes == sim::SHARED_BYTES
-          ? static_cast<double>(work.cycles) / (sim::SM_MEGAHERTZ * 1e6 * clock_share)
-          : static_cast<double>(work.bytes) / rate;
-  return CUDA_SUCCESS;
+  return finish_work(shared_bytes == sim::SHARED_BYTES ? static_cast<double>(work.cycles) /
+                                                             (sim::SM_MEGAHERTZ * 1e6 * clock_share)
+                                                       : static_cast<double>(work.bytes) / rate);
 }
 
 } // namespace
@@ -118,17 +179,19 @@ CUresult launch(CUfunction function, sim::Index grid, unsigned threads, unsigned
 extern "C" {
 
 ANSWER(cuDriverGetVersion, sim::host().driver == "olddriver" ? 11040 : CUDA_VERSION, int *value)
-ANSWER(cuDeviceGet, 0, CUdevice *value, int /*ordinal*/)
+ANSWER(cuDeviceCanAccessPeer,
+       one != other && !driver().devices[one].card->is("nopeer") &&
+           !driver().devices[other].card->is("nopeer"),
+       int *value, CUdevice one, CUdevice other)
 ANSWER(cuModuleLoadData, reinterpret_cast<CUmodule>(&driver()), CUmodule *value, const void *)
 ANSWER(cuOccupancyMaxActiveBlocksPerMultiprocessor, 1, int *value, CUfunction, int, size_t)
-ANSWER(cuEventCreate, reinterpret_cast<CUevent>(&driver().events.emplace_back()), CUevent *value,
-       unsigned)
+ANSWER(cuEventCreate,
+       reinterpret_cast<CUevent>(&driver().events.emplace_back(Event{driver().current, 0, 0})),
+       CUevent *value, unsigned)
 ANSWER(cuEventElapsedTime,
-       static_cast<float>(1e3 *
-                          (*reinterpret_cast<double *>(end) - *reinterpret_cast<double *>(start))),
-       float *value, CUevent start, CUevent end)
+       static_cast<float>(1e3 * (event_of(end).seconds - event_of(start).seconds)), float *value,
+       CUevent start, CUevent end)
 ACCEPT(cuDevicePrimaryCtxSetFlags, CUdevice, unsigned)
-ACCEPT(cuCtxSetCurrent, CUcontext)
 ACCEPT(cuCtxSetLimit, CUlimit, size_t)
 ACCEPT(cuMemFree, CUdeviceptr)
 ACCEPT(cuMemFreeHost, void *)
@@ -144,9 +207,12 @@ ACCEPT(cuTensorMapEncodeIm2col, CUtensorMap *, CUtensorMapDataType, cuuint32_t, 
        CUtensorMapFloatOOBfill)
 
 // For the simulated NVML, which lists this process while it has a context.
-bool sim_has_context();
-bool sim_has_context() {
-  return driver().has_context;
+bool sim_has_context(unsigned position);
+bool sim_has_context(unsigned position) {
+  return std::any_of(std::begin(driver().devices), std::end(driver().devices),
+                     [=](const Device &device) {
+                       return device.has_context && device.card->position == position;
+                     });
 }
 
 CUresult cuGetErrorName(CUresult error, const char **name) {
@@ -158,33 +224,53 @@ CUresult cuGetErrorName(CUresult error, const char **name) {
 
 CUresult cuInit(unsigned /*flags*/) {
   ENTER(CUresult)
-  const char *visible = getenv("CUDA_VISIBLE_DEVICES");
-  for (const auto *cards : {&sim::host().cards, &sim::host().instances}) {
-    for (const sim::Card &card : *cards) {
-      if (visible && card.uuid() == visible && !card.is("lost")) {
-        driver().card = &card;
+  const char *variable = getenv("CUDA_VISIBLE_DEVICES");
+  std::istringstream visible(variable ? variable : "");
+  std::string uuid;
+  for (Device &device : driver().devices) {
+    if (!std::getline(visible, uuid, ',')) {
+      break;
+    }
+    for (const auto *cards : {&sim::host().cards, &sim::host().instances}) {
+      for (const sim::Card &card : *cards) {
+        if (card.uuid() == uuid && !card.is("lost")) {
+          device.card = &card;
+        }
       }
     }
+    if (device.card && device.card->is("nofabric")) {
+      return CUDA_ERROR_SYSTEM_NOT_READY;
+    }
   }
-  if (driver().card && card_is("nofabric")) {
-    return CUDA_ERROR_SYSTEM_NOT_READY;
-  }
-  return driver().card ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
+  return driver().current->card ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
 }
 
-CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice /*device*/) {
+CUresult cuDeviceGet(CUdevice *device, int ordinal) {
   ENTER(CUresult)
-  if (card_is("refuses")) {
+  *device = ordinal;
+  return ordinal < 2 && driver().devices[ordinal].card ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice handle) {
+  ENTER(CUresult)
+  Device &device = driver().devices[handle];
+  if (device.card->is("refuses")) {
     return CUDA_ERROR_DEVICE_UNAVAILABLE;
   }
-  driver().has_context = true;
-  *context = reinterpret_cast<CUcontext>(&driver());
+  device.has_context = true;
+  *context = reinterpret_cast<CUcontext>(&device);
   return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice /*device*/) {
+CUresult cuCtxSetCurrent(CUcontext context) {
   ENTER(CUresult)
-  const std::string text = driver().card->uuid();
+  driver().current = reinterpret_cast<Device *>(context);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device) {
+  ENTER(CUresult)
+  const std::string text = driver().devices[device].card->uuid();
   size_t at = strlen("GPU");
   for (char &byte : uuid->bytes) {
     at += text[at] == '-';
@@ -215,13 +301,14 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
   return CUDA_ERROR_INVALID_VALUE;
 }
 
-CUresult cuDevicePrimaryCtxRelease(CUdevice /*device*/) {
+CUresult cuDevicePrimaryCtxRelease(CUdevice handle) {
   ENTER(CUresult)
-  driver().has_context = false;
-  for (const auto &[address, bytes] : driver().mappings) {
+  Device &device = driver().devices[handle];
+  device.has_context = false;
+  for (const auto &[address, bytes] : device.mappings) {
     munmap(address, bytes);
   }
-  driver().mappings.clear();
+  device.mappings.clear();
   return CUDA_SUCCESS;
 }
 
@@ -248,8 +335,8 @@ CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned blocks, unsigne
 
 CUresult cuMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
   ENTER(CUresult)
-  *free_bytes = driver().card->free_bytes();
-  *total_bytes = driver().card->total_bytes();
+  *free_bytes = driver().current->card->free_bytes();
+  *total_bytes = driver().current->card->total_bytes();
   return CUDA_SUCCESS;
 }
 
@@ -257,7 +344,7 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
   ENTER(CUresult)
   void *mapped = nullptr;
   const CUresult result =
-      bytes > driver().card->free_bytes() ? CUDA_ERROR_OUT_OF_MEMORY : map(&mapped, bytes);
+      bytes > driver().current->card->free_bytes() ? CUDA_ERROR_OUT_OF_MEMORY : map(&mapped, bytes);
   *address = reinterpret_cast<CUdeviceptr>(mapped);
   return result;
 }
@@ -269,6 +356,9 @@ CUresult cuMemHostAlloc(void **address, size_t bytes, unsigned /*flags*/) {
 
 CUresult cuMemsetD32Async(CUdeviceptr address, unsigned word, size_t count, CUstream /*stream*/) {
   ENTER(CUresult)
+  if (!queue_work()) {
+    return CUDA_ERROR_ILLEGAL_STATE;
+  }
   std::fill_n(reinterpret_cast<unsigned *>(address), count, word);
   return CUDA_SUCCESS;
 }
@@ -288,6 +378,7 @@ CUresult cuStreamWriteValue32(CUstream /*stream*/, CUdeviceptr address, cuuint32
   ENTER(CUresult)
   if (!driver().stream) {
     *reinterpret_cast<cuuint32_t *>(address) = value;
+    driver().other().awaited = driver().current->queued; // the host goes on only after this
   }
   return CUDA_SUCCESS;
 }
@@ -304,8 +395,51 @@ CUresult cuEventSynchronize(CUevent /*event*/) {
 
 CUresult cuEventRecord(CUevent event, CUstream /*stream*/) {
   ENTER(CUresult)
-  *reinterpret_cast<double *>(event) = driver().seconds;
+  if (event_of(event).device != driver().current) {
+    return CUDA_ERROR_INVALID_HANDLE;
+  }
+  event_of(event) = {driver().current, driver().seconds, driver().current->queued};
   return CUDA_SUCCESS;
+}
+
+CUresult cuStreamWaitEvent(CUstream /*stream*/, CUevent event, unsigned /*flags*/) {
+  ENTER(CUresult)
+  if (event_of(event).device != driver().current) {
+    driver().current->awaited = event_of(event).queued;
+  }
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSynchronize() {
+  ENTER(CUresult)
+  if (driver().stream == CUDA_ERROR_NOT_READY) {
+    sim::hang();
+  }
+  return driver().stream;
+}
+
+CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned /*flags*/) {
+  ENTER(CUresult)
+  if (reinterpret_cast<Device *>(peer) != &driver().other()) {
+    return CUDA_ERROR_INVALID_CONTEXT;
+  }
+  driver().current->reaches_other = true;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext /*receiver*/, CUdeviceptr from,
+                           CUcontext /*sender*/, size_t bytes, CUstream /*stream*/) {
+  ENTER(CUresult)
+  if (!queue_work()) {
+    return CUDA_ERROR_ILLEGAL_STATE;
+  }
+  void *target = reinterpret_cast<void *>(to);
+  const void *source = reinterpret_cast<void *>(from);
+  memcpy(target, source, driver().stream ? 0 : bytes);
+  if (sim::remote.holds(target) || sim::remote.holds(source)) {
+    sim::remote.carry(target, target, bytes, sim::remote.holds(target));
+  }
+  return finish_work(2 * static_cast<double>(bytes) / MEMORY_RATE);
 }
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -43,10 +43,11 @@ nvmlReturn_t find(std::string (Card::*key)() const, const char *wanted, nvmlDevi
 constexpr unsigned FOREIGN_JOB = 5000001;
 constexpr unsigned FOREIGN_SELF = 5000000;
 
-bool has_context() {
+bool has_context(const Card &card) {
   void *cuda = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-  const auto ask = reinterpret_cast<bool (*)()>(cuda ? dlsym(cuda, "sim_has_context") : nullptr);
-  const bool answer = ask && ask();
+  const auto ask =
+      reinterpret_cast<bool (*)(unsigned)>(cuda ? dlsym(cuda, "sim_has_context") : nullptr);
+  const bool answer = ask && ask(card.position);
   if (cuda) {
     dlclose(cuda);
   }
@@ -56,12 +57,14 @@ bool has_context() {
 std::vector<unsigned> compute_processes(const Card &card) {
   std::vector<unsigned> pids(card.is("busy") || card.is("full") || card.is("tight"), FOREIGN_JOB);
   if (const char *path = getenv("GPU_SIM_JOBS")) {
-    std::ifstream file(path);
-    for (unsigned pid = 0; file >> pid;) {
-      pids.push_back(pid);
+    for (const std::string &suffix : {std::string(), "." + std::to_string(card.position)}) {
+      std::ifstream file(path + suffix);
+      for (unsigned pid = 0; file >> pid;) {
+        pids.push_back(pid);
+      }
     }
   }
-  if (!card.is("hidden") && has_context()) {
+  if (!card.is("hidden") && has_context(card)) {
     pids.push_back(FOREIGN_SELF);
   }
   return pids;

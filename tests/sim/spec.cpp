@@ -29,9 +29,9 @@ Host read_host() {
       "eccerrors",  "inforom",      "slowdown",    "hot",          "gen1",          "gen4",
       "locked",     "confidential", "unified",     "coherent",     "unsplit",       "tight",
       "noserial"};
-  const std::set<std::string> link_words = {"linkdown",  "nolinks",   "bridged",
-                                            "unbridged", "noisylink", "oldlinks",
-                                            "newlinks",  "badfabric", "sickfabric"};
+  const std::set<std::string> link_words = {
+      "linkdown",  "nolinks",    "bridged", "unbridged", "noisylink", "oldlinks", "newlinks",
+      "badfabric", "sickfabric", "badlink", "slowlink",  "hanglink",  "nopeer"};
   std::string spec = variable("GPU_SIM");
   if (!variable("GPU_SIM_FILE").empty()) {
     std::ifstream(variable("GPU_SIM_FILE")) >> spec;
@@ -107,6 +107,11 @@ unsigned Card::links_up() const {
     return 0;
   }
   return NVLINKS - is("linkdown");
+}
+
+double Card::peer_rate() const {
+  const double links = links_up() ? links_up() : 2; // what PCIe is worth
+  return links * NVLINK_MEGABYTES * 1e6 * (is("slowlink") ? 0.3 : 1);
 }
 
 int enter(const char *function) {

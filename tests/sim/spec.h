@@ -36,6 +36,7 @@ struct Card {
   uint64_t total_bytes() const;
   uint64_t free_bytes() const;
   unsigned links_up() const;
+  double peer_rate() const; // bytes a second, to or from another card
 };
 
 struct Host {

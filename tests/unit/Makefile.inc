@@ -22,6 +22,8 @@ cmocka_programs += tests/unit/test_metrics
 tests_unit_test_metrics_LDADD = $(unit_libs)
 cmocka_programs += tests/unit/test_nvlinks
 tests_unit_test_nvlinks_LDADD = $(unit_libs)
+cmocka_programs += tests/unit/test_peer
+tests_unit_test_peer_LDADD = $(unit_libs)
 cmocka_programs += tests/unit/test_speed
 tests_unit_test_speed_LDADD = $(unit_libs)
 cmocka_programs += tests/unit/test_page
@@ -48,6 +50,7 @@ FUZZ_SECONDS = 60
 fuzz:
 	clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -o fuzzer \
 		$(AM_CPPFLAGS) $(fixtures_cppflags) $(srcdir)/plugin/core/*/*.c $(srcdir)/plugin/protocol/*.c \
+		$(srcdir)/plugin/core/health/peer/*.c \
 		$(srcdir)/tests/unit/fixtures.c $(srcdir)/tests/unit/fuzz_targets.c \
 		$(YAML_LIBS) $(JANSSON_LIBS) $(CMOCKA_LIBS) -lm
 	$(MKDIR_P) fuzz-corpus

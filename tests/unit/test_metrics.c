@@ -47,6 +47,8 @@ static struct card complete_card(void) {
     property_set(&exam.properties, which, 1);
   }
   exam.seconds = 1;
+  exam.peers.rates = (struct peer_rates){1, 1};
+  card.settings.probes = KNOWN_PROBES;
   card_take(&card, &exam, 1001);
   TEXT_SET(card.history.gpu.serial, "1650000000000");
   card.history.skip = SKIP_SETTLING;
@@ -111,7 +113,7 @@ static void generalise(char *name, size_t size) {
   TEXT_SET(general, "%s", name);
   for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
     const char *found = strstr(name, probe_catalog[probe].name);
-    if (found) {
+    if (found && found[strlen(probe_catalog[probe].name)] != '_' && !strstr(name, "peers_")) {
       TEXT_SET(general, "%.*s<probe>%s", (int)(found - name), name,
                found + strlen(probe_catalog[probe].name));
     }

@@ -14,11 +14,12 @@ static struct record sent_and_received(const struct record *record) {
 }
 
 TEST(a_request_survives_the_trip) {
-  static const struct request sent = {TASK_SOAK,
+  static const struct request sent = {TASK_PAIR,
                                       "nobody",
                                       {UUID_A, UUID_B, "0000:3b:00.0", "A \"GPU\"", "580", "9", 7,
                                        "1650000000001", "699-2G520", "2"},
-                                      ALL_PROBES & ~PROBE_BIT(PROBE_dot),
+                                      {UUID_B, .index = 3},
+                                      KNOWN_PROBES & ~PROBE_BIT(PROBE_dot),
                                       "fma.rn.f32",
                                       12345,
                                       INT64_MAX,

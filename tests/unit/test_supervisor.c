@@ -156,6 +156,24 @@ TEST(a_worker_that_cannot_be_killed_is_not_joined_by_another) {
   assert_null(supervisor.stragglers);
 }
 
+TEST(a_stuck_pair_holds_up_other_pairs_and_no_card_of_its_own) {
+  write_worker("case $1 in *pair*) ;; *) exit ;; esac\n"
+               "(while [ -e stuck ]; do sleep 0.05; done) &\n" SAY_START "wait");
+  write_file("stuck", "");
+  struct tally tally = {.stop_at_first_record = true};
+  struct supervisor supervisor = {"./worker", -1, should_stop, &tally, NULL};
+  const struct worker_listener listener = {&tally, on_record, on_end};
+  struct worker_call pair = {{TASK_PAIR, .gpu.uuid = UUID_A}, .timeout = 60};
+  supervisor_run(&supervisor, &pair, 1, &listener);
+  tally.stop_at_first_record = false;
+  assert_int_equal(run_under(&supervisor, 60), ENDING_EXITED);
+  TEXT_SET(pair.request.gpu.uuid, UUID_B);
+  supervisor_run(&supervisor, &pair, 1, &listener);
+  assert_int_equal(pair.end.ending, ENDING_BLOCKED);
+  unlink("stuck");
+  supervisor_free(&supervisor);
+}
+
 TEST(without_a_pidfd_a_worker_is_still_killed) {
   write_worker("exec sleep 600");
   struct process process;
@@ -185,6 +203,7 @@ int main(void) {
       SCRATCH_TEST(the_exit_of_a_worker_that_closed_its_pipe_early_is_seen),
       SCRATCH_TEST(a_worker_gets_default_signals_and_none_of_our_descriptors),
       SCRATCH_TEST(a_worker_that_cannot_be_killed_is_not_joined_by_another),
+      SCRATCH_TEST(a_stuck_pair_holds_up_other_pairs_and_no_card_of_its_own),
       SCRATCH_TEST(without_a_pidfd_a_worker_is_still_killed),
       SCRATCH_TEST(a_missing_program_is_reported_with_its_cause),
   };

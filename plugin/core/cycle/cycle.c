@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/random.h>
 
+#include "core/cycle/pairs.h"
 #include "protocol/clock.h"
 
 /* What `headroom: auto` leaves free, except at the smallest size. */
@@ -26,6 +27,7 @@ struct cycle {
   const struct cycle_options *options;
   const struct cycle_listener *listener;
   struct cycle_card *cards; /* one for each card of the roster */
+  struct pairs *pairs;
 };
 
 static bool is_link_quiet(const struct cycle *cycle) {
@@ -54,6 +56,7 @@ static void judge(const struct cycle *cycle, size_t place, const struct exam *ex
     circumstances.now = clock_now().wall;
     card->history.disabled = !card->settings.enabled;
     history_take(&card->history, exam, &card->settings, &circumstances);
+    pairs_release_departed(cycle->host, card);
     store_add_jobs(store, card, exam, exam->attempt == ATTEMPT_PASSED && !replay);
     store_commit(store, card);
     card->figures = figures_of(exam);
@@ -88,6 +91,19 @@ static void judge_concluded(const struct cycle *cycle) {
   }
 }
 
+static void latch(const struct cycle *cycle, struct cycle_card *each, const struct result *result) {
+  struct store *store = &cycle->host->store;
+  store_refresh(store, each->card);
+  card_latch(each->card, &(struct evidence){clock_now().wall, each->exam.plan, .result = *result});
+  if (cycle->listener->on_latch) {
+    cycle->listener->on_latch(cycle->listener->context, each->place);
+  }
+  /* At once, so that nothing that happens later in the cycle can lose it. */
+  store_begin(store, each->card);
+  store_add_jobs(store, each->card, &each->exam, false);
+  store_commit(store, each->card);
+}
+
 static void on_record(void *context, struct worker_call *worker, const struct record *record) {
   const struct cycle *cycle = context;
   struct cycle_card *each = worker->subject;
@@ -101,23 +117,13 @@ static void on_record(void *context, struct worker_call *worker, const struct re
     each->undecided = false;
     judge_concluded(cycle);
   }
-  struct store *store = &cycle->host->store;
   bool rerun = record->kind == RECORD_RERUN;
   bool wrong = (rerun || record->kind == RECORD_RESULT) &&
                record->result.outcome == OUTCOME_WRONG && !record->result.drill;
   /* A dead SM makes hundreds of variants wrong, and only the first of a run is worth a write. */
   bool first = wrong && !rerun && exam->run_wrong == 1;
   if (first) {
-    store_refresh(store, each->card);
-    card_latch(each->card,
-               &(struct evidence){clock_now().wall, exam->plan, .result = record->result});
-    if (cycle->listener->on_latch) {
-      cycle->listener->on_latch(cycle->listener->context, each->place);
-    }
-    /* At once, so that nothing that happens later in the cycle can lose it. */
-    store_begin(store, each->card);
-    store_add_jobs(store, each->card, exam, false);
-    store_commit(store, each->card);
+    latch(cycle, each, &record->result);
   } else if (wrong && latch_count(&each->card->history.latch)) {
     latch_amend(&each->card->history.latch, &record->result, rerun);
   }
@@ -142,6 +148,15 @@ static bool stays_unanswered(const struct host *host, const struct card *card) {
   return card->history.unanswered >= 2 && other_works;
 }
 
+static probe_set probes_for(const struct cycle_options *options, const struct card *card) {
+  return options->probes ? options->probes : card->settings.probes;
+}
+
+static bool wants_pairs(const struct cycle_options *options, const struct card *card) {
+  return options->task == TASK_EXAM && probes_for(options, card) & PROBE_BIT(PROBE_peer) &&
+         (!options->variant || peer_way_named(options->variant) < PEER_WAYS);
+}
+
 static void on_end(void *context, struct worker_call *worker) {
   const struct cycle *cycle = context;
   struct cycle_card *each = worker->subject;
@@ -156,12 +171,32 @@ static void on_end(void *context, struct worker_call *worker) {
   exam_conclude(&each->exam, &worker->request, &worker->end);
   each->quiet |= each->exam.fault == FAULT_LOST;
   each->undecided = false;
-  each->concluded = true;
+  each->concluded = !wants_pairs(cycle->options, each->card) ||
+                    !pairs_admit(cycle->pairs, &cycle->host->roster,
+                                 (struct entrant){each->card, worker, .exam = &each->exam});
   judge_concluded(cycle);
 }
 
-static probe_set probes_for(const struct cycle_options *options, const struct card *card) {
-  return options->probes ? options->probes : card->settings.probes;
+/* The cards that waited for their pairs are judged only now. */
+static void examine_pairs(const struct cycle *cycle) {
+  const struct cycle_options *options = cycle->options;
+  struct pairs *pairs = cycle->pairs;
+  pairs->variant = options->variant;
+  pairs->every_pair = options->probes & PROBE_BIT(PROBE_peer);
+  pairs->judge_speed = !options->elements && !options->light && !options->buffer;
+  pairs->link_quiet = is_link_quiet(cycle);
+  pairs_examine(pairs, cycle->host);
+  for (size_t i = 0; i < pairs->count; i++) {
+    struct cycle_card *each = pairs->entrants[i].call->subject;
+    const struct record record = {RECORD_RESULT, .result = each->exam.results[PROBE_peer]};
+    if (pairs->entrants[i].latches) {
+      latch(cycle, each, &record.result);
+    }
+    if (pairs->entrants[i].latches && cycle->listener->on_record) {
+      cycle->listener->on_record(cycle->listener->context, each->place, &each->exam, &record);
+    }
+    judge(cycle, each->place, &each->exam);
+  }
 }
 
 static void forgo(const struct cycle *cycle, size_t place, enum skip skip, const char *reason) {
@@ -194,7 +229,7 @@ static struct worker_call worker_for(const struct cycle_options *options, struct
           {
               .task = options->task,
               .gpu = card->history.gpu,
-              .probes = probes_for(options, card),
+              .probes = probes_for(options, card) & ~PROBE_BIT(PROBE_peer),
               .elements = options->elements,
               .seed = options->seeded ? options->seed : fresh_seed(),
               .buffer = options->buffer ? options->buffer : (uint64_t)settings->buffer,
@@ -218,6 +253,12 @@ static struct worker_call worker_for(const struct cycle_options *options, struct
   }
   TEXT_SET(worker.request.user, "%s", settings->user);
   TEXT_SET(worker.request.variant, "%s", options->variant ? options->variant : "");
+  /* With nothing to run, the worker still shows that the card is idle and admits a context. */
+  if (wants_pairs(options, card) && (options->variant || !worker.request.probes)) {
+    worker.request.probes = 0;
+    worker.request.variant[0] = '\0';
+    worker.request.when_busy = WHEN_BUSY_SKIP;
+  }
   return worker;
 }
 
@@ -267,7 +308,7 @@ void cycle_examine(struct host *host, const struct cycle_options *options,
   size_t cards_bytes = (count + 1) * sizeof(struct cycle_card);
   struct cycle_card *cards = map_cards(cards_bytes);
   struct worker_call *workers = calloc(count + 1, sizeof *workers);
-  struct cycle cycle = {host, options, listener, cards};
+  struct cycle cycle = {host, options, listener, cards, &(struct pairs){0}};
   size_t worker_count = 0;
   for (size_t place = 0; place < count; place++) {
     if (!cards || !workers) {
@@ -288,6 +329,7 @@ void cycle_examine(struct host *host, const struct cycle_options *options,
   }
   supervisor_run(&host->supervisor, workers, worker_count,
                  &(struct worker_listener){&cycle, on_record, on_end});
+  examine_pairs(&cycle);
   free(workers);
   if (cards) {
     munmap(cards, cards_bytes);
@@ -295,7 +337,7 @@ void cycle_examine(struct host *host, const struct cycle_options *options,
 }
 
 void cycle_skip_paused(struct host *host, const struct cycle_listener *listener) {
-  struct cycle cycle = {host, &(struct cycle_options){.task = TASK_EXAM}, listener, NULL};
+  struct cycle cycle = {host, &(struct cycle_options){.task = TASK_EXAM}, listener, NULL, NULL};
   for (size_t place = 0; place < host->roster.count; place++) {
     forgo(&cycle, place, SKIP_PAUSED, "paused");
   }

@@ -23,7 +23,7 @@ static const double TURN_SECONDS_MAX = 0.25;
 
 struct straggler {
   struct straggler *next;
-  char uuid[UUID_SIZE]; /* empty for an inventory */
+  char uuid[UUID_SIZE]; /* as subject_of() gives it */
   struct process process;
 };
 
@@ -71,18 +71,24 @@ static bool has_straggler(const struct supervisor *supervisor, const char *uuid)
   return straggler != NULL;
 }
 
+/* Empty for an inventory. Nothing tells which card of a pair holds its worker, so that one keeps
+ * neither from its own exam, and all cards from further pairs. */
+static const char *subject_of(const struct request *request) {
+  return request->task == TASK_PAIR ? "pair" : request->gpu.uuid;
+}
+
 static void abandon(struct supervisor *supervisor, struct child *child) {
   struct straggler *straggler = malloc(sizeof *straggler);
   if (straggler) {
     *straggler = (struct straggler){.next = supervisor->stragglers, .process = child->process};
-    TEXT_SET(straggler->uuid, "%s", child->worker->request.gpu.uuid);
+    TEXT_SET(straggler->uuid, "%s", subject_of(&child->worker->request));
     supervisor->stragglers = straggler;
     child->process.output = child->process.handle = -1;
   }
 }
 
 static bool start(struct supervisor *supervisor, struct child *child, struct worker_call *worker) {
-  if (has_straggler(supervisor, worker->request.gpu.uuid)) {
+  if (has_straggler(supervisor, subject_of(&worker->request))) {
     worker->end.ending = ENDING_BLOCKED;
     return false;
   }

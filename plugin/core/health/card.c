@@ -21,6 +21,7 @@ struct figures figures_of(const struct exam *exam) {
   figures.coverage = exam_coverage(exam, &seen);
   figures.has_coverage = figures.coverage >= 0;
   figures.properties = exam->properties;
+  figures.peers = exam->peers.rates;
   for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
     const struct result *result = &exam->results[probe];
     if (exam->completed[probe] && result->outcome == OUTCOME_PASS && !exam->plan.yielded) {

@@ -22,6 +22,7 @@ struct figures {
   double coverage; /* percent */
   struct properties properties;
   struct probe_figures probes[PROBE_COUNT];
+  struct peer_rates peers;
 };
 
 /* How the history in memory stands to its file; the store's business. */

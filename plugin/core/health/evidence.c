@@ -43,6 +43,9 @@ void evidence_place(char *buffer, size_t size, const struct result *result) {
 
 void evidence_mismatch(char *buffer, size_t size, const struct result *result) {
   evidence_place(buffer, size, result);
+  if (result->partner[0]) {
+    text_add(buffer, size, " %s", result->text);
+  }
   if (!result->expected[0] && result->text[0]) {
     text_add(buffer, size, ", seed %" PRIu64 ": %s", result->seed, result->text);
     return;
@@ -116,8 +119,9 @@ static void add_quoted(char *buffer, size_t size, const char *word) {
 
 void evidence_replay(char *buffer, size_t size, const char *uuid, const struct plan *plan,
                      const struct result *result) {
-  text_add(buffer, size, "gpu-selftest run --gpu %s --probe %s --seed %" PRIu64, uuid,
-           probe_catalog[result->probe].name, result->seed);
+  text_add(buffer, size, "gpu-selftest run --gpu %s%s%s --probe %s --seed %" PRIu64, uuid,
+           result->partner[0] ? " --gpu " : "", result->partner, probe_catalog[result->probe].name,
+           result->seed);
   if (result->on_request) {
     text_add(buffer, size, " --variant ");
     add_quoted(buffer, size, result->variant);

@@ -344,6 +344,24 @@ void exam_conclude(struct exam *exam, const struct request *request, const struc
   exam->skip = find_skip(exam);
 }
 
+void exam_add(struct exam *exam, const struct result *result, enum skip skip) {
+  bool blank = exam->attempt == ATTEMPT_SKIPPED && !exam->has_problem && !exam->reported;
+  take_result(exam, result);
+  if (ran(result->outcome)) {
+    exam->attempt =
+        because(exam, result->outcome == OUTCOME_PASS ? ATTEMPT_PASSED : ATTEMPT_FAILED, "");
+    exam->skip = SKIP_NONE;
+    exam->ran_through = true;
+  } else if (ranks[result->outcome] > ranks[OUTCOME_PASS]) {
+    exam->attempt = ATTEMPT_ERROR;
+    exam->skip = SKIP_ERROR;
+    TEXT_SET(exam->reason, "%s: %s", probe_catalog[result->probe].name, result->text);
+  } else if (blank) {
+    exam->attempt = because(exam, skip ? ATTEMPT_SKIPPED : ATTEMPT_NONE, result->text);
+    exam->skip = skip;
+  }
+}
+
 void exam_forgo(struct exam *exam, probe_set probes, enum skip skip, const char *reason) {
   exam->skip = skip;
   exam->attempt = because(exam, skip == SKIP_ERROR ? ATTEMPT_ERROR : ATTEMPT_SKIPPED, reason);

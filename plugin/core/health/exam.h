@@ -2,6 +2,7 @@
 #ifndef CORE_HEALTH_EXAM_H
 #define CORE_HEALTH_EXAM_H
 
+#include "core/health/peer/findings.h"
 #include "protocol/record.h"
 #include "protocol/request.h"
 
@@ -94,6 +95,8 @@ struct exam {
   bool card_answers;      /* it is there, whether or not it was tested */
   char reason[TEXT_SIZE]; /* for the fault, the skip or the error */
   double seconds;
+
+  struct peer_findings peers; /* of its pairs, which follow the card's own worker */
 };
 
 /* `record` is NULL for a line that was no record. */
@@ -101,6 +104,10 @@ void exam_take(struct exam *exam, const struct record *record);
 
 /* Also gives each probe that an exam asked for and did not get a result that says why. */
 void exam_conclude(struct exam *exam, const struct request *request, const struct worker_end *end);
+
+/* Adds the result of a probe that other workers ran to a concluded exam. `skip` counts if nothing
+ * at all has run; none means that the cycle was stopped. */
+void exam_add(struct exam *exam, const struct result *result, enum skip skip);
 
 /* Concludes an exam for which no worker is started. */
 void exam_forgo(struct exam *exam, probe_set probes, enum skip skip, const char *reason);

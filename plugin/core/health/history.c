@@ -123,6 +123,7 @@ void history_take(struct history *history, const struct exam *exam, const struct
   if (exam->finished && !exam->plan.yielded && circumstances->judge_speed) {
     speeds_take(&history->speeds, exam, settings, circumstances->speed);
   }
+  peers_take(&history->peers, &exam->peers);
   courtesy_take(&history->courtesy, exam, circumstances->now);
   link_take(&history->link, &exam->properties);
   nvlinks_take(&history->nvlinks, &exam->properties);
@@ -203,10 +204,12 @@ void history_clear(struct history *history, double now) {
     probe->bad = false;
   }
   speeds_release(&history->speeds);
+  peers_release(&history->peers);
 }
 
 void history_forget_baselines(struct history *history) {
   memset(&history->speeds, 0, sizeof history->speeds);
   memset(&history->link, 0, sizeof history->link);
+  peers_forget_baselines(&history->peers);
   nvlinks_forget_wiring(&history->nvlinks);
 }

@@ -8,6 +8,7 @@
 #include "core/health/link.h"
 #include "core/health/nvlinks.h"
 #include "core/health/past.h"
+#include "core/health/peer/partners.h"
 #include "core/health/signs.h"
 #include "core/health/speed.h"
 #include "core/health/xids.h"
@@ -81,6 +82,7 @@ struct history {
 
   struct probe_history probes[PROBE_COUNT];
   struct speeds speeds;
+  struct peers peers;
   struct latch latch;
   struct drill drill;
   struct past past;

@@ -48,6 +48,12 @@ static double locked_share(const struct properties *properties) {
               share_of(properties, PROPERTY_MEMORY_CLOCK, PROPERTY_MEMORY_CLOCK_MAX));
 }
 
+double speed_allowance(const struct exam *exam) {
+  bool confidential = exam->properties.value[PROPERTY_CONFIDENTIAL] > 0;
+  return confidential || is_excused(BOUND_CLOCKED, exam, true) ? 0
+                                                               : locked_share(&exam->properties);
+}
+
 /* The part of each limit that a reading must reach. */
 static double lenience_for(enum speed_bound bound, const struct exam *exam) {
   if (bound == BOUND_CYCLES) {
@@ -89,7 +95,7 @@ static double mark_from_other_sizes(const struct speed_history *history) {
   return isfinite(lowest) ? lowest : 0;
 }
 
-static void learn(struct baseline *baseline, double speed) {
+void baseline_learn(struct baseline *baseline, double speed) {
   baseline->lowest = baseline->readings ? fmin(baseline->lowest, speed) : speed;
   if (++baseline->readings >= BASELINE_READINGS) {
     baseline->speed = fmax(baseline->speed, baseline->lowest);
@@ -140,7 +146,7 @@ static void judge(struct speed_history *history, const struct reading *reading,
   if (reading->elements == history->low_elements || comparable) {
     history->low_readings = 0;
   }
-  learn(baseline, reading->speed);
+  baseline_learn(baseline, reading->speed);
 }
 
 /* Moves the variant's history to the front. A new revision starts afresh. */

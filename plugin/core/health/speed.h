@@ -47,6 +47,12 @@ struct speed_context {
 void speeds_take(struct speeds *speeds, const struct exam *exam, const struct settings *settings,
                  struct speed_context context);
 
+/* Takes a reading that was not low. */
+void baseline_learn(struct baseline *baseline, double speed);
+
+/* The part of its usual speed that the card's clocks allow. 0 if no reading of it can be judged. */
+double speed_allowance(const struct exam *exam);
+
 /* Ends every slow verdict, and keeps the baselines. */
 void speeds_release(struct speeds *speeds);
 

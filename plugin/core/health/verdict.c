@@ -25,9 +25,12 @@ const struct condition_info condition_table[CONDITION_COUNT] = {
     {"ecc_errors", CONDITION_ECC, HEALTH_DEGRADED},
     {"maintenance", CONDITION_MAINTENANCE, HEALTH_DEGRADED},
     {"slowdown", CONDITION_SLOWDOWN, HEALTH_DEGRADED},
+    {"peer_wrong", CONDITION_PEER_WRONG, HEALTH_DEGRADED},
+    {"peer_stalled", CONDITION_PEER_STALLED, HEALTH_DEGRADED},
     {"nvlink_down", CONDITION_NVLINK_DOWN, HEALTH_DEGRADED},
     {"fabric_failed", CONDITION_FABRIC, HEALTH_DEGRADED},
     {"slow", CONDITION_SLOW, HEALTH_DEGRADED},
+    {"peer_slow", CONDITION_PEER_SLOW, HEALTH_DEGRADED},
     {"link_narrowed", CONDITION_NARROWED, HEALTH_DEGRADED},
     {"stale", CONDITION_STALE, HEALTH_DEGRADED},
 };
@@ -77,6 +80,15 @@ static unsigned when(bool holds, enum condition condition) {
   return holds ? CONDITION_BIT(condition) : 0;
 }
 
+/* Only the probe can end a stall or slowness, so these count only where it runs. */
+static unsigned peer_conditions(const struct card *card) {
+  const struct peers *peers = &card->history.peers;
+  bool runs = card->settings.probes & PROBE_BIT(PROBE_peer);
+  return when(peers_find_wrong(peers) != NULL, CONDITION_PEER_WRONG) |
+         when(runs && peers_find_stalled(peers), CONDITION_PEER_STALLED) |
+         when(runs && peers_find_slow(peers, &card->settings), CONDITION_PEER_SLOW);
+}
+
 struct verdict verdict_of(const struct card *card, double now) {
   const struct history *history = &card->history;
   bool watched = card->settings.enabled && !history->retired;
@@ -93,7 +105,7 @@ struct verdict verdict_of(const struct card *card, double now) {
     conditions |=
         when(nvlinks_are_missing(&history->nvlinks, card->nvlink_siblings), CONDITION_NVLINK_DOWN) |
         when(nvlinks_fabric_failed(&history->nvlinks), CONDITION_FABRIC);
-    conditions |= fault_conditions[history->fault] |
+    conditions |= fault_conditions[history->fault] | peer_conditions(card) |
                   when(now < history->drill.until, CONDITION_DRILL) |
                   when(find_slow(card) != NULL, CONDITION_SLOW) |
                   when(link_is_short(&history->link, card->siblings, readings) &&
@@ -170,6 +182,15 @@ static void condition_describe(char *buffer, size_t size, const struct card *car
     break;
   case CONDITION_FABRIC:
     nvlinks_describe_fabric(buffer, size, &history->nvlinks);
+    break;
+  case CONDITION_PEER_WRONG:
+    peers_describe_wrong(buffer, size, &history->peers, history->gpu.uuid);
+    break;
+  case CONDITION_PEER_STALLED:
+    peers_describe_stall(buffer, size, &history->peers);
+    break;
+  case CONDITION_PEER_SLOW:
+    peers_describe_slow(buffer, size, peers_find_slow(&history->peers, &card->settings));
     break;
   case CONDITION_NEEDS_RESET:
     text_add(buffer, size, "%s", signs_need_reset(&history->signs));

@@ -48,10 +48,31 @@ READER(nvlink_errors) {
   return nvlinks_count_errors(links) ? (double)links->errors : NAN;
 }
 
+READER(peer_sent) {
+  return positive(subject->figures->peers.sent);
+}
+
+READER(peer_received) {
+  return positive(subject->figures->peers.received);
+}
+
+READER(peers_verified) {
+  const struct card *card = subject->card;
+  bool runs = card->settings.probes & PROBE_BIT(PROBE_peer);
+  return runs ? (double)peers_count_verified(&card->history.peers) : NAN;
+}
+
+/* Absent where the probe is off, so that it adds no series there. */
+READER(peer_condition) {
+  double value = condition(subject, which);
+  return subject->card->settings.probes & PROBE_BIT(PROBE_peer) ? value : positive(value);
+}
+
+/* A wrong transfer says nothing certain about either card until it is latched. */
 READER(any_wrong) {
   bool wrong = latch_count(&subject->card->history.latch) > 0;
   for (enum probe_id probe = 0; probe < PROBE_COUNT; probe++) {
-    wrong |= subject->card->history.probes[probe].bad;
+    wrong |= probe != PROBE_peer && subject->card->history.probes[probe].bad;
   }
   return wrong;
 }
@@ -109,6 +130,9 @@ READER(probe_bad) {
 READER(probe_slow) {
   if (probe_catalog[which].bound == BOUND_NONE) {
     return NAN;
+  }
+  if (which == PROBE_peer) {
+    return condition(subject, CONDITION_PEER_SLOW);
   }
   const struct card *card = subject->card;
   return speeds_find_slow(&card->history.speeds, PROBE_BIT(which), &card->settings) != NULL;
@@ -178,6 +202,9 @@ static const struct metric card_metrics[] = {
     {"bool", "link_narrowed", condition, CONDITION_NARROWED, IN_SUMMARY},
     {"bool", "nvlink_down", condition, CONDITION_NVLINK_DOWN, WHILE_SET},
     {"bool", "fabric_failed", condition, CONDITION_FABRIC, WHILE_SET},
+    {"bool", "peer_wrong", peer_condition, CONDITION_PEER_WRONG, WHILE_SET},
+    {"bool", "peer_stalled", peer_condition, CONDITION_PEER_STALLED, WHILE_SET},
+    {"bool", "peer_slow", peer_condition, CONDITION_PEER_SLOW, WHILE_SET},
     {"errors", "nvlink", nvlink_errors, 0, IN_SUMMARY},
     {"bool", "stale", condition, CONDITION_STALE, IN_SUMMARY},
     {"bool", "busy", busy, 0, IN_SUMMARY},
@@ -216,6 +243,9 @@ static const struct metric card_metrics[] = {
     {"count", "nvlink_replays", property, PROPERTY_NVLINK_REPLAYS, FULL_ONLY},
     {"count", "nvlink_recoveries", property, PROPERTY_NVLINK_RECOVERIES, FULL_ONLY},
     {"count", "nvlink_crc_errors", property, PROPERTY_NVLINK_CRC_ERRORS, FULL_ONLY},
+    {"count", "peers_verified", peers_verified, 0, FULL_ONLY},
+    {"gauge", "peer_sent-bytes_per_second", peer_sent, 0, FULL_ONLY},
+    {"gauge", "peer_received-bytes_per_second", peer_received, 0, FULL_ONLY},
     {"gauge", "fabric_state", property, PROPERTY_FABRIC_STATE, FULL_ONLY},
     {"gauge", "fabric_status", property, PROPERTY_FABRIC_STATUS, FULL_ONLY},
     {"gauge", "fabric_health", property, PROPERTY_FABRIC_HEALTH, FULL_ONLY},

@@ -45,6 +45,45 @@ static const struct field speeds_fields[] = {
     {0},
 };
 
+static const char *const guilt_names[GUILT_COUNT] = {
+    [GUILT_NONE] = "none", [GUILT_SHARED] = "shared", [GUILT_SOLE] = "sole"};
+
+static const struct field shortfall_fields[] = {
+    FIELD(struct shortfall, share, double),
+    FIELD(struct shortfall, of_siblings, flag),
+    {0},
+};
+
+static const struct field suspicion_fields[] = {
+    FIELD_WITH(struct suspicion, guilt, option, guilt_names, GUILT_COUNT),
+    FIELD(struct suspicion, seed, uint64),
+    FIELD(struct suspicion, elements, uint64),
+    FIELD(struct suspicion, differing_bits, uint64),
+    {0},
+};
+
+static const struct field partner_fields[] = {
+    FIELD(struct partner, uuid, text),
+    FIELD(struct partner, index, unsigned),
+    FIELD(struct partner, turn, uint64),
+    FIELD(struct partner, verified, flag),
+    FIELD(struct partner, unreachable, flag),
+    FIELD(struct partner, revision, unsigned),
+    FIELD_WITH(struct partner, baselines, list, baseline_fields, PEER_WAYS),
+    FIELD_WITH(struct partner, slow, option, guilt_names, GUILT_COUNT),
+    FIELD(struct partner, low_readings, unsigned),
+    FIELD_WITH(struct partner, shortfall, object, shortfall_fields, 0),
+    FIELD_WITH(struct partner, stalled, option, guilt_names, GUILT_COUNT),
+    FIELD_WITH(struct partner, wrong, object, suspicion_fields, 0),
+    {0},
+};
+
+static const struct field peers_fields[] = {
+    FIELD_WITH(struct peers, partners, list, partner_fields, PARTNERS_MAX),
+    FIELD(struct peers, stall, text),
+    {0},
+};
+
 static const struct field probe_fields[] = {
     FIELD(struct probe_history, runs, uint64),
     FIELD(struct probe_history, errors, uint64),
@@ -243,6 +282,7 @@ static const struct field history_fields[] = {
     FIELD(struct history, announced_conditions, unsigned),
     FIELD_WITH(struct history, probes, object, probes_fields, 0),
     FIELD_WITH(struct history, speeds, object, speeds_fields, 0),
+    FIELD_WITH(struct history, peers, object, peers_fields, 0),
     {0},
 };
 

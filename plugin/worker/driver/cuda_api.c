@@ -26,9 +26,9 @@ bool cuda_check(const struct cuda_api *api, CUresult result, const char *call,
   return false;
 }
 
-bool cuda_start(struct cuda_api *api, const char *uuid, struct problem *problem) {
+bool cuda_start(struct cuda_api *api, const char *uuids, struct problem *problem) {
   /* CUDA and NVML number cards differently, so only the UUID chooses one. */
-  setenv("CUDA_VISIBLE_DEVICES", uuid, 1);
+  setenv("CUDA_VISIBLE_DEVICES", uuids, 1);
   /* One channel makes a context quick and small. Loading kernels one by one, as they are first
    * used, would take the card from a job for each. */
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 1);

@@ -18,15 +18,18 @@
   F(cuMemGetInfo) F(cuMemAlloc) F(cuMemFree) F(cuMemHostAlloc) F(cuMemFreeHost)                    \
   F(cuMemsetD32Async) F(cuMemcpyHtoDAsync) F(cuMemcpyDtoHAsync)                                    \
   F(cuTensorMapEncodeTiled) F(cuTensorMapEncodeIm2col)                                             \
-  F(cuEventCreate) F(cuEventDestroy) F(cuEventRecord) F(cuEventSynchronize) F(cuEventElapsedTime)
+  F(cuEventCreate) F(cuEventDestroy) F(cuEventRecord) F(cuEventSynchronize)                        \
+  F(cuEventElapsedTime) F(cuCtxSynchronize)                                                        \
+  F(cuDeviceCanAccessPeer) F(cuCtxEnablePeerAccess) F(cuMemcpyPeerAsync) F(cuStreamWaitEvent)
 /* clang-format on */
 
 struct cuda_api {
   CUDA_FUNCTIONS(LIBRARY_POINTER)
 };
 
-/* Loads and initialises the driver, which then sees only the GPU with this UUID. Once a process. */
-bool cuda_start(struct cuda_api *api, const char *uuid, struct problem *problem);
+/* Loads and initialises the driver, which then sees only the GPUs with these UUIDs, joined by
+ * commas, and in their order. Once a process. */
+bool cuda_start(struct cuda_api *api, const char *uuids, struct problem *problem);
 
 /* True on success; otherwise describes the failed call and whom it blames. */
 bool cuda_check(const struct cuda_api *api, CUresult result, const char *call,

@@ -49,12 +49,11 @@ static bool is_uuid(const CUuuid *found, const char *uuid) {
   return strstr(uuid, text) != NULL;
 }
 
-bool device_find(struct device *device, const char *uuid, struct problem *problem) {
-  *device = (struct device){0};
+static bool take_device(struct device *device, int ordinal, const char *uuid,
+                        struct problem *problem) {
   const struct cuda_api *cuda = &device->cuda;
   CUuuid found;
-  if (!cuda_start(&device->cuda, uuid, problem) ||
-      !CUDA_CALL(cuda, problem, cuDeviceGet, &device->handle, 0) ||
+  if (!CUDA_CALL(cuda, problem, cuDeviceGet, &device->handle, ordinal) ||
       !CUDA_CALL(cuda, problem, cuDeviceGetUuid_v2, &found, device->handle)) {
     return false;
   }
@@ -62,6 +61,22 @@ bool device_find(struct device *device, const char *uuid, struct problem *proble
     return problem_set(problem, PROBLEM_ERROR, "CUDA offered another GPU than %s", uuid);
   }
   return read_limits(device, problem);
+}
+
+bool device_find(struct device *device, const char *uuid, struct problem *problem) {
+  *device = (struct device){0};
+  return cuda_start(&device->cuda, uuid, problem) && take_device(device, 0, uuid, problem);
+}
+
+bool device_find_both(struct device *first, const char *first_uuid, struct device *second,
+                      const char *second_uuid, struct problem *problem) {
+  char uuids[2 * UUID_SIZE];
+  snprintf(uuids, sizeof uuids, "%s,%s", first_uuid, second_uuid);
+  *first = (struct device){0};
+  const bool started = cuda_start(&first->cuda, uuids, problem);
+  *second = *first;
+  return started && take_device(first, 0, first_uuid, problem) &&
+         take_device(second, 1, second_uuid, problem);
 }
 
 void device_describe(const struct device *device, struct properties *properties) {
@@ -117,7 +132,7 @@ bool device_kernel(struct device *device, const char *name, CUfunction *function
   const struct cuda_api *cuda = &device->cuda;
   for (size_t i = 0; i < IMAGE_COUNT; i++) {
     const struct image *image = &images[i];
-    if (!image_serves(image, device->capability)) {
+    if (!image_serves(image, device->capability) || !image_may_hold(image, name)) {
       continue;
     }
     if (!device->modules[i] &&

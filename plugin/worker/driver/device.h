@@ -41,6 +41,10 @@ struct device {
 /* Reads the limits. This makes no context. */
 bool device_find(struct device *device, const char *uuid, struct problem *problem);
 
+/* The same for a worker that has two cards. */
+bool device_find_both(struct device *first, const char *first_uuid, struct device *second,
+                      const char *second_uuid, struct problem *problem);
+
 void device_describe(const struct device *device, struct properties *properties);
 
 /* How much data a memory probe needs here to reach the full rate in a short launch. */

@@ -1,5 +1,7 @@
 #include "worker/driver/images.h"
 
+#include <string.h>
+
 #define EMBED(name, cards)                                                                         \
   extern const char name##_start[] __attribute__((visibility("hidden")));                          \
   extern const char name##_end[] __attribute__((visibility("hidden")));                            \
@@ -15,4 +17,8 @@ bool image_serves(const struct image *image, unsigned capability) {
                          [KNOWN_CARDS] = capability / 10 <= NEWEST_ARCHITECTURE / 10,
                          [HOPPER_CARDS] = capability == 90};
   return image->start != image->end && serves[image->cards];
+}
+
+bool image_may_hold(const struct image *image, const char *kernel) {
+  return (image == &images[IMAGE_peer]) == (strncmp(kernel, "peer_", strlen("peer_")) == 0);
 }

@@ -19,7 +19,8 @@ enum image_cards {
   IMAGE(floats, KNOWN_CARDS)                                                                       \
   IMAGE(movers, KNOWN_CARDS)                                                                       \
   IMAGE(hopper, HOPPER_CARDS)                                                                      \
-  IMAGE(drill, ANY_CARD)
+  IMAGE(drill, ANY_CARD)                                                                           \
+  IMAGE(peer, ANY_CARD)
 
 #define IMAGE_ID(name, cards) IMAGE_##name,
 enum { IMAGE_TABLE(IMAGE_ID) IMAGE_COUNT };
@@ -34,5 +35,9 @@ extern const struct image images[IMAGE_COUNT];
 
 /* Whether to load the image on a card of this compute capability, such as 90. */
 bool image_serves(const struct image *image, unsigned capability);
+
+/* The kernels named peer_* have an image to themselves. So a pair loads no large image in search of
+ * them, and an exam of one card never loads theirs. */
+bool image_may_hold(const struct image *image, const char *kernel);
 
 #endif

@@ -54,6 +54,17 @@ void run_poison(struct run *run, CUdeviceptr address, uint64_t bytes) {
   }
 }
 
+void run_hand_over(struct run *run, struct device *device) {
+  CUevent over = NULL;
+  if (device != run->device && RUN_CALL(run, cuEventCreate, &over, CU_EVENT_DISABLE_TIMING)) {
+    (void)RUN_CALL(run, cuEventRecord, over, NULL);
+    (void)RUN_CALL(run, cuCtxSetCurrent, device->context);
+    (void)RUN_CALL(run, cuStreamWaitEvent, NULL, over, CU_EVENT_WAIT_DEFAULT);
+    device->cuda.cuEventDestroy(over); /* the driver keeps it for as long as the wait needs it */
+  }
+  run->device = device;
+}
+
 static void record_event(struct run *run, unsigned number) {
   if (run->laps < 2) {
     return;

@@ -22,6 +22,8 @@ struct run_options {
   uint64_t elements;
   /* Runs the kernels that have taps, and writes back what became of the injection. */
   struct injection *injection;
+  /* Of the probe peer: the other card, with an arena of the same size. NULL for the card itself. */
+  struct device *sender;
 };
 
 enum place {
@@ -109,6 +111,10 @@ struct launch {
 CUfunction run_kernel(struct run *run, const char *name); /* NULL if the build has none */
 void run_launch(struct run *run, struct launch launch, const void *args);
 void run_poison(struct run *run, CUdeviceptr address, uint64_t bytes);
+
+/* Later calls go to this card, whose work starts once that of the card in hand is over. An enqueue
+ * step must end on the card that it began on. */
+void run_hand_over(struct run *run, struct device *device);
 
 /* Around the timed part of each lap. The first lap warms up, and check must judge every lap. */
 void run_start_clock(struct run *run);

@@ -227,7 +227,7 @@ bool runner_run(struct runner *runner, struct run *runs, size_t count) {
     return true;
   }
   struct batch batch = {runner, &runs->device->mailboxes[0], runs, .count = count};
-  probe_set rerun_done = runner->listener.on_rerun ? 0 : ALL_PROBES;
+  probe_set rerun_done = runner->listener.on_rerun ? 0 : KNOWN_PROBES;
   size_t wrong = 0;
   bool going = prepare(&batch);
   while (going) {

@@ -29,7 +29,7 @@ class Holder:
 
 
 def shipped_kernels(build: Path) -> list[Kernel]:
-    """Without the copies that only a drill runs."""
+    """Without the copies that only a drill runs, and the kernel that only a pair of cards does."""
     kernels: dict[str, Kernel] = {}
     for fatbin in sorted(build.glob("kernels/*.fatbin")):
         if fatbin.stat().st_size == 0:  # it is for an architecture that the build leaves out
@@ -41,7 +41,7 @@ def shipped_kernels(build: Path) -> list[Kernel]:
             if (start := section.find(".version")) >= 0:
                 for kernel in split_kernels(section[start:]):
                     kernels[kernel.name] = replace(kernel, has_stack=kernel.name not in stackless)
-    return [kernel for name, kernel in kernels.items() if not name.endswith("_injected")]
+    return [kernel for name, kernel in kernels.items() if not re.search("_injected$|^peer_", name)]
 
 
 def count_sites(kernel: Kernel) -> tuple[dict[str, int], int]:

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "tests/sim/grid.h"
+#include "tests/sim/remote.h"
 
 #define KERNEL_ARCHITECTURE 70
 #define DEVICE inline
@@ -55,11 +56,18 @@ template <class T> T *shared_memory() {
 
 template <class T> T load_past_l1(const T *address) {
   sim::bytes_moved += sizeof(T);
-  return *address;
+  T value = *address;
+  if (sim::remote.holds(address)) {
+    sim::remote.carry(address, &value, sizeof value, false);
+  }
+  return value;
 }
 template <class T> void store_past_l1(T *address, T value) {
   sim::bytes_moved += sizeof(T);
   *address = value;
+  if (sim::remote.holds(address)) {
+    sim::remote.carry(address, address, sizeof value, true);
+  }
 }
 inline uint32_t poll(const uint32_t *address) {
   sim::let_other_blocks_run();

@@ -1,0 +1,97 @@
+#include "cli/peer_report.h"
+
+#include <string.h>
+
+#include "protocol/fields.h"
+
+static const char *const state_names[TRANSFER_STATE_COUNT] = {
+    [TRANSFER_UNTRIED] = "-",
+    [TRANSFER_SKIPPED] = "skipped",
+    [TRANSFER_UNREACHABLE] = "unsupported",
+    [TRANSFER_ERROR] = "error",
+    [TRANSFER_STALLED] = "stalled",
+    [TRANSFER_RIGHT] = "pass",
+    [TRANSFER_WRONG] = "wrong",
+};
+
+static bool took_part(const struct finding *finding) {
+  return finding && finding->exam.peers.count > 0;
+}
+
+static void print_cell(const struct peer_findings *findings, const char *receiver) {
+  char cell[VALUE_SIZE] = "-";
+  for (size_t i = 0; i < findings->count; i++) {
+    const struct pair_finding *pair = &findings->pairs[i];
+    if (strcmp(pair->uuid, receiver) == 0 && pair->state == TRANSFER_RIGHT) {
+      TEXT_SET(cell, "%s%.2f", pair->low ? "low " : "", fastest_rate(pair->rates) / 1e9);
+    } else if (strcmp(pair->uuid, receiver) == 0) {
+      TEXT_SET(cell, "%s", state_names[pair->state]);
+    }
+  }
+  printf(" %11s", cell);
+}
+
+/* With no sender, the row of headings. */
+static void print_row(const struct report *report, const struct finding *sender) {
+  char name[VALUE_SIZE] = "";
+  if (sender) {
+    TEXT_SET(name, "GPU %d", sender->card.history.gpu.index);
+  }
+  printf("  %-6s", name);
+  for (size_t place = 0; place < report->count; place++) {
+    const struct finding *receiver = report->findings[place];
+    if (took_part(receiver) && sender) {
+      print_cell(&sender->exam.peers, receiver->card.history.gpu.uuid);
+    } else if (took_part(receiver)) {
+      TEXT_SET(name, "GPU %d", receiver->card.history.gpu.index);
+      printf(" %11s", name);
+    }
+  }
+  putchar('\n');
+}
+
+void peer_report_print(const struct report *report) {
+  bool begun = false;
+  for (size_t place = 0; place < report->count; place++) {
+    if (!took_part(report->findings[place])) {
+      continue;
+    }
+    if (!begun) {
+      puts("peer: verified GB/s, from the GPU of each row to that of each column");
+      print_row(report, NULL);
+    }
+    begun = true;
+    print_row(report, report->findings[place]);
+  }
+  if (begun) {
+    putchar('\n');
+  }
+}
+
+static json_t *json_pair(const struct pair_finding *pair) {
+  json_t *object = json_pack("{sosiss}", "uuid", json_text(pair->uuid), "index", pair->index,
+                             "outcome", state_names[pair->state]);
+  if (pair->state == TRANSFER_RIGHT) {
+    json_t *rates = json_object();
+    for (enum peer_way way = 0; way < PEER_WAYS; way++) {
+      json_object_set_new(rates, peer_way_name(way),
+                          pair->rates[way] > 0 ? json_real(pair->rates[way]) : NULL);
+    }
+    json_object_set_new(object, "bytes_per_second", rates);
+    json_object_set_new(object, "low", pair->judged ? json_boolean(pair->low) : NULL);
+  } else if (pair->state != TRANSFER_WRONG) {
+    json_set_text(object, "reason", pair->reason);
+  }
+  return object;
+}
+
+json_t *peer_report_json(const struct peer_findings *findings) {
+  json_t *pairs = NULL;
+  for (size_t i = 0; i < findings->count; i++) {
+    if (findings->pairs[i].state != TRANSFER_UNTRIED) {
+      pairs = pairs ? pairs : json_array();
+      json_array_append_new(pairs, json_pair(&findings->pairs[i]));
+    }
+  }
+  return pairs;
+}

@@ -1,0 +1,172 @@
+#include "core/cycle/pairs.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "core/health/peer/judge.h"
+#include "protocol/clock.h"
+
+/* Each costs a whole deadline. Two find one bad card, and with more the driver is at fault. */
+enum { STALLED_ROUNDS_MAX = 4 };
+
+struct pair_exam {
+  struct pair pair;
+  struct exam exam;
+};
+
+static void on_record(void *matrix, struct worker_call *worker, const struct record *record) {
+  struct pair_exam *each = worker->subject;
+  exam_take(&each->exam, record);
+  if (record) {
+    matrix_take(matrix, each->pair, record);
+  }
+}
+
+static void on_end(void *matrix, struct worker_call *worker) {
+  struct pair_exam *each = worker->subject;
+  exam_conclude(&each->exam, &worker->request, &worker->end);
+  matrix_conclude(matrix, each->pair, &each->exam, &worker->end);
+}
+
+static struct worker_call call_for(const struct pairs *pairs, struct pair_exam *each) {
+  const struct worker_call *first = pairs->entrants[each->pair.first].call;
+  const struct worker_call *second = pairs->entrants[each->pair.second].call;
+  struct worker_call call = {first->request, fmax(first->timeout, second->timeout),
+                             first->driver_patience, .subject = each};
+  call.request.task = TASK_PAIR;
+  call.request.partner = second->request.gpu;
+  call.request.probes = PROBE_BIT(PROBE_peer);
+  call.request.buffer = MIN(first->request.buffer, second->request.buffer);
+  TEXT_SET(call.request.variant, "%s", pairs->variant ? pairs->variant : "");
+  return call;
+}
+
+/* True if a worker ran out of time. */
+static bool run_round(const struct pairs *pairs, struct host *host, struct peer_matrix *matrix,
+                      const struct pair *round, size_t count) {
+  struct pair_exam *exams = calloc(count, sizeof *exams);
+  if (!exams) {
+    matrix->stopped = true;
+    return false;
+  }
+  struct worker_call workers[PAIRS_EACH_ROUND_MAX];
+  for (size_t i = 0; i < count; i++) {
+    exams[i].pair = round[i];
+    workers[i] = call_for(pairs, &exams[i]);
+  }
+  supervisor_run(&host->supervisor, workers, count,
+                 &(struct worker_listener){matrix, on_record, on_end});
+  free(exams);
+  bool late = false;
+  for (size_t i = 0; i < count; i++) {
+    late |= workers[i].end.ending == ENDING_TIMED_OUT;
+  }
+  return late;
+}
+
+static void run_rounds(const struct pairs *pairs, struct host *host, struct peer_matrix *matrix,
+                       struct judgement *judgement) {
+  for (unsigned stalled_rounds = 0;;) {
+    struct pairing pairing;
+    struct pair round[PAIRS_EACH_ROUND_MAX];
+    matrix_judge(matrix, judgement);
+    matrix_pairing(matrix, judgement, &pairing);
+    pairing.every_pair = pairs->every_pair;
+    size_t count = stalled_rounds < STALLED_ROUNDS_MAX ? pairing_next_round(&pairing, round) : 0;
+    if (count == 0) {
+      return;
+    }
+    stalled_rounds += run_round(pairs, host, matrix, round, count);
+  }
+}
+
+static size_t count_whole_gpus(const struct roster *roster) {
+  size_t count = 0;
+  for (size_t i = 0; i < roster->count; i++) {
+    const struct history *history = &roster->cards[i]->history;
+    count += !history->retired && !history->gpu.parent_uuid[0];
+  }
+  return count;
+}
+
+/* Always returns false. */
+static bool turn_away(struct exam *exam, enum skip skip, const char *reason) {
+  enum outcome outcome = skip == SKIP_UNSUPPORTED ? OUTCOME_UNSUPPORTED : OUTCOME_SKIPPED;
+  struct result result = {PROBE_peer, .outcome = outcome};
+  TEXT_SET(result.text, "%s", reason);
+  exam_add(exam, &result, skip);
+  return false;
+}
+
+bool pairs_admit(struct pairs *pairs, const struct roster *roster, struct entrant entrant) {
+  struct exam *exam = entrant.exam;
+  if (entrant.card->history.gpu.parent_uuid[0]) {
+    return turn_away(exam, SKIP_UNSUPPORTED, "a MIG instance is paired with no other GPU");
+  }
+  if (count_whole_gpus(roster) < 2) {
+    return turn_away(exam, SKIP_UNSUPPORTED, "the host has no other GPU");
+  }
+  if (exam->plan.busy) {
+    return turn_away(exam, SKIP_BUSY, "the card is busy with a job");
+  }
+  if (exam->has_problem || (exam->attempt != ATTEMPT_PASSED && exam->attempt != ATTEMPT_SKIPPED)) {
+    return turn_away(exam, exam->skip,
+                     exam->attempt == ATTEMPT_SKIPPED ? exam->reason : "not reached");
+  }
+  if (pairs->count == PAIRED_CARDS_MAX) {
+    return turn_away(exam, SKIP_NO_PARTNER, "the host has more GPUs than one cycle can pair");
+  }
+  /* In the order of the roster, whichever worker ended first. */
+  size_t at = pairs->count++;
+  for (; at > 0 && pairs->entrants[at - 1].call > entrant.call; at--) {
+    pairs->entrants[at] = pairs->entrants[at - 1];
+  }
+  pairs->entrants[at] = entrant;
+  return true;
+}
+
+void pairs_examine(struct pairs *pairs, struct host *host) {
+  if (pairs->count == 0) {
+    return;
+  }
+  struct peer_matrix matrix = {
+      pairs->count, .transfers = calloc(pairs->count * pairs->count, sizeof(struct transfer)),
+      .outsiders = count_whole_gpus(&host->roster) > pairs->count,
+      .judge_speed = pairs->judge_speed, .link_quiet = pairs->link_quiet};
+  for (size_t i = 0; i < pairs->count; i++) {
+    matrix.members[i] = (struct member){pairs->entrants[i].card, .exam = pairs->entrants[i].exam};
+    if (!matrix.transfers) {
+      turn_away(pairs->entrants[i].exam, SKIP_ERROR, "out of memory");
+    }
+  }
+  if (!matrix.transfers) {
+    return;
+  }
+  struct judgement judgement;
+  double start = clock_steady();
+  run_rounds(pairs, host, &matrix, &judgement);
+  for (size_t i = 0; i < pairs->count; i++) {
+    struct entrant *entrant = &pairs->entrants[i];
+    enum skip skip = SKIP_NONE;
+    const struct result result = matrix_result(&matrix, &judgement, i, &skip);
+    exam_add(entrant->exam, &result, skip);
+    matrix_findings(&matrix, &judgement, i, &entrant->exam->peers);
+    entrant->exam->seconds += clock_steady() - start;
+    entrant->latches = matrix_latches(&matrix, &judgement, i);
+  }
+  free(matrix.transfers);
+}
+
+void pairs_release_departed(const struct host *host, struct card *card) {
+  struct partner *partners = card->history.peers.partners;
+  for (struct partner *partner = partners; partner < partners + PARTNERS_MAX && partner->uuid[0];
+       partner++) {
+    const struct card *other = roster_find(&host->roster, partner->uuid);
+    if (other ? other->history.retired || other->history.fault || !other->settings.enabled
+              : !host->partial_view) {
+      peers_release_partner(partner);
+    }
+  }
+}
