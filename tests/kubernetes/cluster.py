@@ -150,6 +150,12 @@ class Cluster:
         except urllib.error.HTTPError as error:
             return error.code, error.read().decode()
 
+    def kubectl(self, *arguments):
+        """The output of a command of the administrator's, which must succeed."""
+        environment = {"KUBECONFIG": self.kubeconfig, "HOME": self.directory}
+        command = [program("kubectl"), *arguments]
+        return subprocess.check_output(command, env=environment, text=True, timeout=PATIENCE)
+
     def do(self, method, path, body=None):
         """A request of the administrator's, which must succeed."""
         code, text = self.ask(method, path, body)

@@ -38,7 +38,7 @@ class Container:
     """A context manager. `mounts` is {path inside: (path outside, read-only)}.
 
     If its environment asks NVIDIA's runtime for the cards, it gets those of `machine`. It has a
-    network of its own, with loopback alone, unless `shares_network`.
+    network of its own, with loopback alone, unless `shares_network`, and likewise its own pids.
     """
 
     def __init__(
@@ -51,6 +51,7 @@ class Container:
         environment=None,
         security=UNPRIVILEGED,
         shares_network=False,
+        shares_pids=False,
     ):
         self.image = image
         self.environment = dict(each.split("=", 1) for each in image.config["Env"])
@@ -79,6 +80,7 @@ class Container:
         self._network = [program("unshare"), "--net", "sh", "-c", OWN_NETWORK, "sh"]
         if shares_network:
             self._network = []
+        self._pids = [] if shares_pids else ["--unshare-pid", "--as-pid-1"]
         self._log = machine.directory / f"container-{id(self)}.log"
 
     def __enter__(self):
@@ -88,7 +90,7 @@ class Container:
             # Bubblewrap would make the directories above a mount for root alone.
             arguments += ["--perms", "755", "--dir", os.path.dirname(inside)]
             arguments += ["--ro-bind" if read_only else "--bind", outside, inside]
-        arguments += ["--remount-ro", "/", "--chdir", "/", "--unshare-pid", "--as-pid-1"]
+        arguments += ["--remount-ro", "/", "--chdir", "/", *self._pids]
         reader, writer = os.pipe()
         arguments += ["--die-with-parent", "--cap-add", "ALL", "--info-fd", str(writer)]
         with self._log.open("w") as log:
@@ -125,6 +127,12 @@ class Container:
             return condition()
 
         return wait_until(check, what)
+
+    def report(self):
+        """What a container whose command has `--format json` printed, once it has ended."""
+        self.process.wait(PATIENCE)
+        log = self.log()
+        return json.JSONDecoder().raw_decode(log, log.index("{\n"))[0]
 
     def execute(self, *command):
         """As `kubectl exec` would."""

@@ -7,12 +7,12 @@
 need_kubernetes() {
   need_packages curl jq openssl python3-yaml
   local target=$tools/kubernetes
-  local wanted=(etcd=3.4.16 kubernetes-helm=4.2.0 kubernetes-server=1.34.3)
-  export GPU_SELFTEST_KUBERNETES=$target PATH=$PATH:$target/bin
+  local wanted=(etcd=3.4.16 kubernetes-client=1.34.3 kubernetes-helm=4.2.0 kubernetes-server=1.34.3)
+  export GPU_SELFTEST_KUBERNETES=$target PATH=$target/bin:$PATH
   [[ $(cat "$target/requirements" 2>/dev/null) != "${wanted[*]}" ]] || return 0
   if ! command -v micromamba >/dev/null; then
-    say "micromamba is missing: the chart's tests are skipped unless helm, etcd, kube-apiserver" \
-      "and kube-controller-manager are on the PATH"
+    say "micromamba is missing: the chart's tests are skipped unless helm, kubectl, etcd," \
+      "kube-apiserver and kube-controller-manager are on the PATH"
     return 0
   fi
   say "fetching ${wanted[*]}"

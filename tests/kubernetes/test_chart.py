@@ -35,6 +35,18 @@ def test_the_chart_and_its_image_have_the_projects_version():
     assert exam()["image"] == f"localhost/gpu-selftest:{version}"
 
 
+def test_the_manual_names_only_values_that_the_chart_has():
+    manual = (SOURCE / "docs/kubernetes.md").read_text()
+    table = manual.partition("## Values")[2].partition("\n## ")[0]
+    table += manual.partition("| Optional |")[2].partition("\n\n")[0]
+    names = re.findall(r"`([\w.]+)`", " ".join(re.findall(r"^\| [^|]*", table, re.MULTILINE)))
+    assert names
+    for name in names:
+        section, _, key = name.partition(".")
+        value = yaml.safe_load((CHART / "values.yaml").read_text())[section]
+        assert not key or section == "settings" or key in value, name
+
+
 def test_an_image_can_be_pinned_by_its_digest():
     digest = f"sha256:{'0' * 64}"
     assert exam(image={"repository": "a/b", "digest": digest})["image"] == f"a/b@{digest}"

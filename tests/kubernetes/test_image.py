@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from harness import PATIENCE, Machine, wait_until
 QUICK = {"interval": "1s", "probes": ["sm_int"]}
 # collectd reads every ten seconds unless it is told otherwise.
 QUICK_READS = "Interval 0.5"
+HOST_PID_NAMESPACE = 0xEFFFFFFC
 
 
 @pytest.fixture(scope="module")
@@ -80,9 +82,8 @@ def test_a_latch_outlives_its_container_until_it_is_cleared(container, tmp_path)
     with container(machine, GPU_SELFTEST_HOST="gpu-7") as second:
         second.wait_for_sample(health(machine, 1, "gpu-7", 2))
         assert second.execute("gpu-selftest", "run").returncode == 2
-        report = second.execute("gpu-selftest", "report", "1", "--output", "/dev/shm/report")
-        assert report.returncode == 0, report.stderr
-        assert "gpu-7" in second.execute("cat", "/dev/shm/report").stdout
+        report = second.execute("gpu-selftest", "report", "1")
+        assert (report.returncode, "gpu-7" in report.stdout) == (0, True)
         assert second.execute("gpu-selftest", "clear", "1", "--reason", "reseated").returncode == 0
         assert "reseated" in second.execute("gpu-selftest", "history").stdout
         second.wait_for_sample(health(machine, 1, "gpu-7", 0))
@@ -114,8 +115,7 @@ def test_the_command_keeps_off_a_card_that_the_plugin_has_in_another_container(
             state_dir.mkdir(exist_ok=True)
             mounts = settings | {STATE: (state_dir, False)}
             with Container(image, machine, mounts, command=run) as command:
-                command.process.wait(PATIENCE)
-                (gpu,) = json.loads(command.log()[command.log().index("{") :])["gpus"]
+                (gpu,) = command.report()["gpus"]
             return gpu["health"], gpu.get("skip_reason")
 
         assert exam_with(machine.state_dir) == ("unknown", "locked")
@@ -138,6 +138,23 @@ def test_the_plugin_keeps_off_a_card_that_the_command_has_in_another_container(c
             plugin.wait_for_sample(health(machine, 0, "a", 0))
 
 
+@pytest.mark.parametrize(("host_pid", "name"), [(False, None), (True, "sleep")])
+def test_the_hosts_pids_are_all_that_naming_a_job_needs(image, tmp_path, host_pid, name):
+    if os.stat("/proc/self/ns/pid").st_ino != HOST_PID_NAMESPACE:
+        pytest.skip("these tests are themselves in a container")
+    machine = Machine(tmp_path, "ok")
+    run = ("gpu-selftest", "run", "--probe", "sm_int", "--format", "json")
+    options = {"environment": {"GPU_SIM_JOBS": "/opt/machine/jobs"}, "shares_pids": host_pid}
+    with subprocess.Popen(["sleep", "600"], user="nobody") as job:
+        try:
+            (tmp_path / "jobs").write_text(f"{job.pid}\n")
+            with Container(image, machine, {}, command=run, **options) as command:
+                (gpu,) = command.report()["gpus"]
+        finally:
+            job.kill()
+    assert [(each["pid"], each.get("name")) for each in gpu["jobs"]] == [(job.pid, name)]
+
+
 def test_bad_settings_end_the_container_with_their_cause(container, tmp_path):
     with container(Machine(tmp_path, "ok"), {"intervall": "1m"}) as running:
         assert running.process.wait(PATIENCE) == 3
@@ -153,10 +170,11 @@ def test_a_container_that_was_given_no_driver_runs_on_and_says_so(container, tmp
 
 
 def test_the_charts_pod_marks_its_node_and_the_next_pod_takes_over(cluster, image, tmp_path):
-    machine = Machine(tmp_path, "ok,wrong")
+    # The file that names a card's jobs is closed to the reporter's user.
+    machine = Machine(tmp_path, "ok,busy+wrong")
     release = Release(
         cluster,
-        settings=QUICK,
+        settings=QUICK | {"settle": "0s"},
         collectdConfig=QUICK_READS,
         metrics={"port": 9200},
         nodeCondition={"pollSeconds": 0.2},

@@ -1,12 +1,14 @@
 """The chart on a real API server, and what its service account does to a Node."""
 
 import json
+import re
+import shlex
 import shutil
 import time
 
 import pytest
 
-from chart import by_name
+from chart import SOURCE, by_name
 from cluster import CONDITION, TAINT, Node, Release
 from harness import Collectd, wait_until
 from reporter import Reporter
@@ -244,6 +246,21 @@ def test_a_node_with_no_other_taint_can_be_tainted_and_released(cluster, release
         machine.cli("clear", "0")
         node.wait_for("False", tainted=False)
     assert node.taints() == {}
+
+
+def test_the_manuals_commands_show_the_marks_and_remove_them(cluster, release, node, examined):
+    def run_from_manual(verb):
+        manual = (SOURCE / "docs/kubernetes.md").read_text()
+        (line,) = re.findall(rf"^kubectl ({verb} .*)", manual, re.MULTILINE)
+        return cluster.kubectl(*shlex.split(line.replace(" NODE ", f" {node.name} ")))
+
+    before = node.conditions(), node.taints()
+    with Reporter(release, node, examined("wrong")):
+        node.wait_for("True", tainted=True)
+    assert [node.name, "True"] in map(str.split, run_from_manual("get").splitlines())
+    run_from_manual("taint")
+    run_from_manual("patch")
+    assert (node.conditions(), node.taints()) == before
 
 
 def test_by_default_gpu_nodes_get_a_pod_and_a_condition_but_no_taint(cluster, examined):

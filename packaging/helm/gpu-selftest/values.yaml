@@ -92,7 +92,7 @@ priorityClassName: ""
 maxUnavailable: 10%
 
 # Set no limits. A worker that is throttled can look like a hung card, and one that is killed for
-# its memory like a crash. Each card's worker takes about 100 MiB while it runs.
+# its memory like a crash. Each card's worker takes up to 170 MiB while it runs.
 resources:
   requests: {cpu: 50m, memory: 128Mi}
 
