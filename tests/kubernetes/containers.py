@@ -150,8 +150,8 @@ class Container:
         """Whether a process of this container has started a kernel on a card."""
         return self.execute("grep", "--quiet", "^cuLaunch", TRACE).returncode == 0
 
-    def wait_for_sample(self, sample, port=9103):
-        scrape = ("curl", "--silent", f"http://{LOOPBACK}:{port}/metrics")
+    def wait_for_sample(self, sample, port=9103, address=LOOPBACK):
+        scrape = ("curl", "--silent", f"http://{address}:{port}/metrics")
         self.wait(lambda: f"\n{sample} " in self.execute(*scrape).stdout, sample)
 
 

@@ -169,6 +169,14 @@ def test_a_container_that_was_given_no_driver_runs_on_and_says_so(container, tmp
         assert "libnvidia-ml.so.1" in running.log()
 
 
+def test_metrics_can_be_kept_to_one_address(container, tmp_path):
+    machine = Machine(tmp_path, "ok")
+    environment = {"GPU_SELFTEST_LISTEN_ADDRESS": "127.0.0.2", "GPU_SELFTEST_HOST": "a"}
+    with container(machine, **environment) as running:
+        running.wait_for_sample(health(machine, 0, "a", 0), address="127.0.0.2")
+        assert "Failed to connect" in running.execute("curl", "http://127.0.0.1:9103/").stderr
+
+
 def test_the_charts_pod_marks_its_node_and_the_next_pod_takes_over(cluster, image, tmp_path):
     # The file that names a card's jobs is closed to the reporter's user.
     machine = Machine(tmp_path, "ok,busy+wrong")

@@ -57,7 +57,7 @@ def test_each_failure_names_its_card_and_cause(examined, word, reason):
 
 
 def test_a_hang_is_a_failure_until_the_card_passes(examined):
-    machine = examined("hang", timeout="300ms")
+    machine = examined("hang", gpus=[{"match": "*", "timeout": "500ms"}])
     assert verdict(machine)["reason"] == "Hung"
     machine.configure(probes=["sum_atomic"], buffer="1MiB")
     assert verdict(then(machine, "ok"))["status"] == "False"
