@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "cli/invocation.h"
+#include "cli/standing.h"
 #include "core/health/verdict.h"
 #include "core/state/events.h"
 #include "core/state/pause.h"
@@ -104,13 +105,13 @@ static enum status amend(struct invocation *invocation, card_change *change) {
 
 static const char *clear_card(struct store *store, struct card *card, const char *user,
                               const struct options *options) {
+  store_catch_up(store, card);
   double now = clock_now().wall;
   struct verdict verdict = verdict_of(card, now);
   char what[TEXT_SIZE] = "";
   if (verdict.conditions) {
     verdict_describe(what, sizeof what, card, verdict);
   }
-  store_catch_up(store, card);
   store_add_event(
       store, card,
       event_of_clear(&card->history.past, user, options->reason ? options->reason : "", what, now));
@@ -129,7 +130,13 @@ static const char *clear_card(struct store *store, struct card *card, const char
 }
 
 enum status command_clear(struct invocation *invocation) {
-  store_load(&invocation->host.store, &invocation->host.roster);
+  struct host *host = &invocation->host;
+  store_load(&host->store, &host->roster);
+  /* A card that was replaced may be forgotten already, and the reason still belongs in its past. */
+  if (invocation->options.reason &&
+      roster_count_matches(&host->roster, invocation->options.selectors) == 0) {
+    standing_recall_removed(host);
+  }
   return amend(invocation, clear_card);
 }
 

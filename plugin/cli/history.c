@@ -2,6 +2,7 @@
 #include "cli/history.h"
 
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 
 #include "cli/incident.h"
@@ -32,6 +33,20 @@ static void add_evidence(json_t *events, const struct card *card) {
   json_decref(wrong);
 }
 
+/* A command may have been killed, or have found no room, between the verdict and the journal. */
+static void add_failure(json_t *events, const struct failure *failure) {
+  for (size_t i = 0; i < json_array_size(events); i++) {
+    const json_t *event = json_array_get(events, i);
+    if (fabs(time_of(event) - failure->time) < 1 &&
+        (json_object_get(event, "probe") || json_object_get(event, "condition"))) {
+      return;
+    }
+  }
+  if (failure->time > 0) {
+    json_array_append_new(events, event_of_failure(failure));
+  }
+}
+
 json_t *history_events(struct invocation *invocation, bool *whole) {
   struct host *host = &invocation->host;
   json_t *events = json_array();
@@ -47,6 +62,13 @@ json_t *history_events(struct invocation *invocation, bool *whole) {
                         directory_error(errno));
     }
     add_evidence(journal.events, card);
+    const struct past *past = &card->history.past;
+    if (past->failures > past->inherited + 1) {
+      add_failure(journal.events, &past->previous);
+    }
+    if (past->failures > past->inherited) {
+      add_failure(journal.events, &past->latest);
+    }
     for (size_t k = 0; k < json_array_size(journal.events); k++) {
       json_t *event = json_array_get(journal.events, k);
       json_object_set_new(event, "uuid", json_text(uuid));

@@ -11,12 +11,15 @@ struct suspects suspects_of(struct directory *directory, const struct card *card
   json_t *log = archive_read_jobs(directory, history->gpu.uuid);
   struct suspects suspects = {.withheld = !log && errno == EACCES};
   json_t *window = history->past.failing ? job_log_window(log, history->past.failures) : NULL;
+  bool unsaved = history->past.failing && !window && !exam;
+  window = unsaved ? job_log_recent(log) : window;
   if (window) {
     suspects.jobs = json_incref(json_object_get(window, "jobs"));
-    suspects.incomplete = json_is_true(json_object_get(window, "incomplete"));
+    suspects.incomplete = unsaved || json_is_true(json_object_get(window, "incomplete"));
     suspects.of_failure = true;
   } else if (exam) {
     suspects.jobs = json_array();
+    suspects.incomplete = exam->jobs_overflowed;
     for (size_t i = 0; i < exam->job_count; i++) {
       json_array_append_new(suspects.jobs, fields_encode(job_fields, &exam->jobs[i]));
     }

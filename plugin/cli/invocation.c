@@ -143,10 +143,6 @@ bool invocation_survey(struct invocation *invocation, bool save) {
   return true;
 }
 
-static const char *board_of(const struct gpu_identity *gpu) {
-  return gpu->parent_uuid[0] ? gpu->parent_uuid : gpu->uuid;
-}
-
 bool invocation_names_card(const struct invocation *invocation, bool one) {
   const struct host *host = &invocation->host;
   const struct selector *selector = invocation->options.selectors;

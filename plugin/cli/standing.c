@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/state/events.h"
 #include "core/state/pause.h"
 #include "core/state/unsaved.h"
 
@@ -29,6 +30,10 @@ void standing_load(struct invocation *invocation, struct standing *standing) {
   roster_tidy(&host->roster);
   for (size_t i = 0; invocation->bad_settings && i < host->roster.count; i++) {
     host->roster.cards[i]->settings.enabled = !host->roster.cards[i]->history.disabled;
+  }
+  /* A failure that version 0.1 or a marker holds has not been counted yet. */
+  for (size_t i = 0; i < host->roster.count; i++) {
+    json_decref(events_catch_up(host->roster.cards[i], clock_now().wall));
   }
   if (invocation->bad_settings) {
     TEXT_SET(standing->doubt,

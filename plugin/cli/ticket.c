@@ -57,9 +57,11 @@ static void print_state(const struct card *card) {
   print_last_pass(&card->history);
   incident_print(card, &(struct suspects){0});
   if (latch_count(&card->history.latch)) {
-    puts("\nEvidence\n"
-         "  Each is a computation whose answer is known. Its replay command runs it again on the\n"
-         "  same data, and exits with 2 if the card is wrong again. SM is a multiprocessor's id.");
+    puts(
+        "\nEvidence\n"
+        "  Each is a computation whose answer is known. Its replay command runs it again on the\n"
+        "  same data, and says \"pass\" or \"wrong\" beside the probe's name. Either way the card\n"
+        "  stays failed until it is cleared. SM is a multiprocessor's id.");
     print_latch(&card->history);
   }
 }
@@ -93,39 +95,12 @@ static void print_memory(const struct history *history) {
   }
 }
 
-/* A name is up to 15 bytes of any kind, commas too, and the kernel spells some of them as \xNN. So
- * this is the last place at which it could end. */
-static size_t name_length(const char *name) {
-  size_t length = 0;
-  size_t end = 0;
-  for (int bytes = 0; bytes < 15 && name[length]; bytes++) {
-    length += strncmp(name + length, "\\x", 2) == 0 ? strnlen(name + length, 4) : 1;
-    end = name[length] == ',' || !name[length] ? length : end;
-  }
-  return end ? end : length;
-}
-
-static void drop_process_name(json_t *event) {
-  const char *rest = json_text_at(event, "message");
-  char message[MESSAGE_SIZE] = "";
-  for (const char *name; (name = strstr(rest, "name="));) {
-    name += strlen("name=");
-    TEXT_ADD(message, "%.*s(left out)", (int)(name - rest), rest);
-    rest = name + name_length(name);
-  }
-  TEXT_ADD(message, "%s", rest);
-  json_object_set_new(event, "message", json_text(message));
-}
-
-static void print_events(const json_t *events, const char *uuid, bool xids, bool with_jobs) {
+static void print_events(const json_t *events, const char *uuid, bool xids) {
   size_t printed = 0;
   for (size_t i = 0; i < json_array_size(events); i++) {
-    json_t *event = json_array_get(events, i);
+    const json_t *event = json_array_get(events, i);
     if (strcmp(json_text_at(event, "uuid"), uuid) == 0 &&
         (strcmp(json_text_at(event, "kind"), "xid") == 0) == xids) {
-      if (xids && !with_jobs) {
-        drop_process_name(event);
-      }
       print_event(event, "  ");
       printed++;
     }
@@ -146,11 +121,31 @@ static bool print_card(struct directory *directory, const struct card *card, con
     printf("  %" PRIu64 " of hardware, %" PRIu64 " of applications\n", history->xids.hardware,
            history->xids.application);
   }
-  print_events(events, history->gpu.uuid, true, with_jobs);
+  print_events(events, history->gpu.uuid, true);
   puts("\nHistory");
-  print_events(events, history->gpu.uuid, false, with_jobs);
+  print_events(events, history->gpu.uuid, false);
   return !with_jobs || print_jobs_of_failures(directory, card) ||
          complain("cannot read the jobs of %s: %s", history->gpu.uuid, directory_error(errno));
+}
+
+/* An index or an address means the card that has it now, and not one that had it before. */
+static void recall_removed_for(struct host *host, const struct selector *selector) {
+  struct roster *roster = &host->roster;
+  char board[UUID_SIZE] = "";
+  size_t present = roster_count_matches(roster, selector);
+  for (size_t i = 0; i < roster->count; i++) {
+    const struct gpu_identity *gpu = &roster->cards[i]->history.gpu;
+    if (selector_matches(selector, gpu)) {
+      TEXT_SET(board, "%s", board_of(gpu));
+    }
+  }
+  standing_recall_removed(host);
+  for (size_t i = 0; present && i < roster->count; i++) {
+    struct card *card = roster->cards[i];
+    card->overlooked = card->history.retired && !card->storage.seen.st_nlink &&
+                       strcmp(board_of(&card->history.gpu), board) != 0;
+  }
+  roster_tidy(roster);
 }
 
 enum status command_report(struct invocation *invocation) {
@@ -158,7 +153,7 @@ enum status command_report(struct invocation *invocation) {
   struct host *host = &invocation->host;
   struct standing standing = {0};
   standing_load(invocation, &standing);
-  standing_recall_removed(host);
+  recall_removed_for(host, options->selectors);
   if (!invocation_names_card(invocation, true)) {
     return STATUS_UNKNOWN;
   }

@@ -139,9 +139,14 @@ struct monitor *monitor_create(const struct monitor_options *options, char *erro
 static void take_stock(struct monitor *monitor) {
   struct host *host = &monitor->host;
   for (size_t i = 0; i < host->roster.count; i++) {
-    notify_clear(&monitor->notifier, host->roster.cards[i]);
-    if (host->roster.cards[i]->forgotten) {
-      notify_forgotten(&monitor->notifier, host->roster.cards[i]);
+    struct card *card = host->roster.cards[i];
+    if (card->forgotten) {
+      store_flush(&host->store, card); /* which learns from its journal who cleared it */
+    }
+    if (card->forgotten) {
+      notify_forgotten(&monitor->notifier, card);
+    } else {
+      notify_clear(&monitor->notifier, card);
     }
   }
   host_settle(host);

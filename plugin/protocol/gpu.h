@@ -21,6 +21,11 @@ struct gpu_identity {
   char module[MODULE_SIZE]; /* its place on a baseboard */
 };
 
+/* The UUID of the whole card. */
+static inline const char *board_of(const struct gpu_identity *gpu) {
+  return gpu->parent_uuid[0] ? gpu->parent_uuid : gpu->uuid;
+}
+
 /* What the driver asks an operator to do, by NVML's numbers. Higher ones ask for a drain. */
 enum recovery { RECOVERY_NONE, RECOVERY_RESET, RECOVERY_REBOOT };
 

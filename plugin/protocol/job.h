@@ -2,9 +2,6 @@
 #ifndef PROTOCOL_JOB_H
 #define PROTOCOL_JOB_H
 
-/* The most that a worker names on one card. */
-enum { PROCESSES_MAX = 64 };
-
 struct job {
   unsigned pid;       /* as NVML gives it, so perhaps of another namespace */
   char name[16];      /* the kernel's short name for it; its owner chose the bytes */

@@ -80,6 +80,12 @@ static void adopt_plan(struct worker *worker) {
   SEND(RECORD_PLAN, .plan = *plan);
 }
 
+static void send_jobs(const struct processes *processes) {
+  for (unsigned i = 0; i < at_most(processes->count, PROCESSES_MAX) && processes->pids[i]; i++) {
+    SEND(RECORD_JOB, .job = process_describe(processes->pids[i]));
+  }
+}
+
 static void work_inside(struct worker *worker, worker_task *task) {
   struct plan *plan = &worker->plan;
   adopt_plan(worker);
@@ -99,6 +105,10 @@ static void work_inside(struct worker *worker, worker_task *task) {
   }
   worker_send_problem(worker); /* before leaving, which can hang on a faulty card */
   device_leave(&worker->device);
+  if (plan->yielded) {
+    const struct processes processes = card_processes(&worker->card); /* ours is gone by now */
+    send_jobs(&processes);
+  }
 }
 
 static void read_ages(struct load *load) {
@@ -107,12 +117,6 @@ static void read_ages(struct load *load) {
     if (age >= 0) {
       load->youngest = load->aged++ ? fmin(load->youngest, age) : age;
     }
-  }
-}
-
-static void send_jobs(const struct processes *processes) {
-  for (unsigned i = 0; i < at_most(processes->count, PROCESSES_MAX) && processes->pids[i]; i++) {
-    SEND(RECORD_JOB, .job = process_describe(processes->pids[i]));
   }
 }
 

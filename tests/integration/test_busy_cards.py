@@ -187,6 +187,7 @@ def test_run_yields_too(machine):
     status, gpu = run_and_start_a_job(host, stall_after_sum_atomic(host), "cuStreamQuery")
     assert (status, gpu["skip_reason"], gpu["plan"]["yielded"]) == (3, "yielded", True)
     assert [probe["outcome"] for probe in gpu["probes"]] == ["pass", "skipped", "skipped"]
+    assert gpu["jobs"] == [{"pid": FOREIGN_PID}]
 
 
 @pytest.mark.parametrize("command", [["run", "--force"], ["soak", "--duration", "1s"]])

@@ -8,6 +8,8 @@ import pytest
 
 from harness import HOSTILE, Collectd, assert_plain
 
+BOOT_ID = "proc/sys/kernel/random/boot_id"
+
 
 def card(host):
     return host.json("status")[1][0]
@@ -30,6 +32,42 @@ def test_the_window_opens_at_the_last_pass_and_stays_until_clear(machine):
     later_pass = card(host)["last_pass"]
     assert host.examine("wrong") == 2
     assert card(host)["latched"]["suspect_since"] == later_pass > last_pass
+
+
+def test_a_clock_that_is_mended_after_a_reboot_does_not_shorten_the_window(machine):
+    host = machine("ok")
+    host.write(BOOT_ID, "first")
+    host.step_clock(-7200)
+    host.cli()
+    last_pass = card(host)["last_pass"]
+    host.write(BOOT_ID, "second")
+    host.step_clock(-8 * 3600)
+    host.examine("exclusive")
+    host.step_clock(0)
+    assert host.examine("wrong") == 2
+    assert card(host)["latched"]["suspect_since"] == last_pass
+
+
+def test_a_step_back_of_the_clock_hides_no_wrong_exam(machine):
+    host = machine("ok")
+    host.step_clock(3600)
+    host.cli()
+    host.step_clock(0)
+    host.examine("wrong")
+    assert card(host)["latched"]["suspect_since"] < card(host)["latched"]["latest"]
+    host.step_clock(-3600)
+    host.examine("wrong")
+    assert kinds(host) == ["wrong", "wrong"]
+
+
+def test_the_journal_gives_the_window_back_to_a_damaged_file(machine):
+    host = machine("ok")
+    for spec in ("ok", "wrong", "ok", "ecc"):
+        host.examine(spec)
+    since = card(host)["latched"]["suspect_since"]
+    (host.state_dir / f"{host.uuid(0)}.json").write_text("{")
+    host.examine("wrong")
+    assert card(host)["latched"]["suspect_since"] == since
 
 
 def test_a_card_that_never_passed_has_no_window(machine):
@@ -86,6 +124,87 @@ def test_a_clear_is_recorded_with_its_user_and_its_reason_stays_text(machine):
         text = host.cli(*command).stdout
         assert_plain(text)
         assert any("[2J" in line and '"%n$(id)' in line for line in text.splitlines()), text
+
+
+def test_a_clear_that_releases_nothing_makes_no_repeat_offender_and_hides_no_reason(machine):
+    host = machine("ok")
+    host.examine("ecc")
+    host.examine("ok")
+    host.cli("clear", "0")
+    assert host.examine("wrong") == 2 and "repeat_failure" not in card(host)
+    host.cli("clear", "0", "--reason", "ticket 4711")
+    host.cli("clear", "0")
+    assert host.examine("wrong") == 2 and card(host)["repeat_failure"]
+    assert "ticket 4711" in host.cli("status").stdout
+
+
+@pytest.mark.parametrize(("first", "second"), [("ok", "mig"), ("mig", "ok")])
+def test_a_failure_follows_the_board_through_a_change_of_mig_mode(machine, first, second):
+    host = machine(first)
+    host.environment["GPU_SIM_DEFECT"] = "sm_int_mad_lo_s32:110:100"
+    assert host.examine(first) == 2
+    assert host.cli("clear", "0").returncode == 0
+    assert host.examine(second) == 2
+    assert card(host)["repeat_failure"] and card(host)["failed_before"]["count"] == 1
+
+
+def test_a_failure_whose_entries_never_reached_the_journal_is_still_shown(machine):
+    host = machine("ok")
+    host.cli()
+    journal = host.state_dir / f"{host.uuid(0)}.journal"
+    before = journal.read_text()
+    host.examine("ecc")
+    journal.write_text(before)
+    host.examine("ok")
+    assert kinds(host) == ["fault"]
+
+
+def test_a_clear_after_a_full_disk_keeps_the_count_and_tells_the_result_once(machine):
+    host = machine("ok")
+    gpu = host.uuid(0)
+    with Collectd(host) as collectd:
+        collectd.wait_for(gpu, {"health-overall": 0})
+        full = host.write("simulated/disk_full")
+        for spec, health in (("ecc", 2), ("ok", 0), ("wrong", 2)):
+            host.set_spec(spec)
+            collectd.wait_for(gpu, {"health-overall": health})
+        host.set_spec("ok")
+        collectd.wait_for(gpu, {"bool-sm_int-bad": 0, "count-failures": 2})
+        full.unlink()
+        assert host.cli("clear", "0").returncode == 0
+        assert collectd.wait_for(gpu, {"health-overall": 0})["count-failures"] == 2
+    assert sum("probe" in event for event in host.events()) == 1
+
+
+def replace_the_card(host):
+    host.number ^= 1
+    host.environment["GPU_SIM_HOST"] = str(host.number)
+    host.set_spec("ok")
+
+
+def test_the_clear_of_a_replaced_card_is_announced_with_its_reason(machine):
+    host = machine("wrong")
+    old = host.uuid(0)
+    host.cli()
+    replace_the_card(host)
+    with Collectd(host) as collectd:
+        collectd.wait_for_notifications(1, old)
+        assert host.cli("clear", old, "--reason", "ticket 4711").returncode == 0
+        message = collectd.wait_for_notifications(2, old)[1].message
+    assert "cleared by" in message and message.endswith("ticket 4711")
+    assert old not in host.cli("report", "0").stdout
+    assert host.uuid(0) in host.cli("report", "0").stdout
+
+
+def test_a_reason_can_be_recorded_for_a_card_that_is_forgotten_already(machine):
+    host = machine("remapfailed")
+    old = host.uuid(0)
+    host.cli()
+    replace_the_card(host)
+    assert host.cli().returncode == 0
+    assert host.cli("clear", old, "--reason", "RMA 1").returncode == 0
+    assert kinds(host, old) == ["fault", "removed", "clear"]
+    assert len(host.json("status")[1]) == 1
 
 
 def test_a_reason_that_is_too_long_is_refused_and_clears_nothing(machine):

@@ -110,13 +110,44 @@ def test_a_name_stays_text_and_no_command_line_or_environment_is_kept(host, star
 
 
 def test_a_report_names_jobs_only_when_asked(host, start):
-    host.write(
-        "dev/kmsg", "4,1,1,-;NVRM: Xid (PCI:0000:01:00): 13, pid=7, name=se,cret, Graphics\n"
-    )
     examine(host, "hidden+wrong", start("secret-model"))
-    discreet, full = (host.cli("report", "0", *more).stdout for more in ([], ["--jobs"]))
-    assert "cret" not in discreet and "Xid 13" in discreet
-    assert "secret-model" in full and "name=se,cret, Graphics" in full
+    assert "secret" not in host.cli("report", "0").stdout
+    assert "secret-model" in host.cli("report", "0", "--jobs").stdout
+
+
+def test_a_pass_of_some_probes_does_not_close_the_window(machine, start):
+    host = machine("hidden", probes=["sm_int", "sum_atomic"])
+    assert examine(host, "hidden") == 0
+    whole = host.json("status")[1][0]["last_pass"]
+    examine(host, "exclusive", start("victim"))
+    host.set_jobs()
+    host.set_spec("hidden")
+    assert host.cli("run", "--probe", "sum_atomic").returncode == 0
+    assert host.examine("hidden+wrong") == 2
+    assert names(host) == ["victim"]
+    assert host.json("status")[1][0]["latched"]["suspect_since"] == whole
+
+
+@pytest.mark.parametrize(("count", "incomplete"), [(64, None), (65, True), (200, True)])
+def test_a_crowded_card_is_tested_and_says_when_jobs_are_left_out(host, count, incomplete):
+    crowd = range(2**22 + 1, 2**22 + 1 + count)
+    assert examine(host, "hidden", *crowd) == 0
+    assert examine(host, "hidden+wrong") == 2
+    (gpu,) = host.json("status")[1]
+    assert (len(gpu["jobs"]), gpu.get("jobs_incomplete")) == (64, incomplete)
+
+
+def test_a_full_disk_keeps_the_window_and_admits_to_missing_jobs(host, start):
+    assert examine(host, "hidden", start("before")) == 0
+    last_pass = host.json("status")[1][0]["last_pass"]
+    full = host.write("simulated/disk_full")
+    assert examine(host, "hidden+wrong", start("unrecorded")) == 2
+    full.unlink()
+    for _ in ("from the marker", "saved again"):
+        (gpu,) = host.json("status")[1]
+        assert gpu["latched"]["suspect_since"] == int(last_pass)
+        assert (names(host), gpu["jobs_incomplete"]) == (["before"], True)
+        assert examine(host, "hidden") == 2
 
 
 def test_another_user_sees_the_failure_and_no_past_job(open_machine, start):

@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from harness import Collectd
 
 BOOT_ID = "proc/sys/kernel/random/boot_id"
@@ -66,11 +68,11 @@ def test_what_a_user_can_put_in_the_log_stays_text(machine):
     log = [
         line(1, forged, priority=12),
         line(2, f"python[1]: segfault in {forged}"),
-        xid(3, 31, rest=f'pid=7, name=\x1b[2J"%n\u00e9 {forged}' + "a" * 20000),
+        xid(3, 31, rest=f'pid=7, name=fifteen-letters, \x1b[2J"%n\u00e9 {forged}' + "a" * 20000),
     ]
     host.write("dev/kmsg", "".join(log))
     assert counts(host) == [(0, 1), (0, 0)]
-    assert 'name=?[2J"%n?? NVRM' in host.cli("status").stdout
+    assert 'pid=7, ?[2J"%n?? NVRM' in host.cli("status").stdout
 
 
 def test_the_plugin_counts_across_restarts_and_says_once_that_it_cannot_read(machine):
@@ -90,3 +92,31 @@ def test_the_plugin_counts_across_restarts_and_says_once_that_it_cannot_read(mac
     assert collectd.log().count("cannot read the kernel's log") == 1
     assert "Xid 94" not in collectd.log()
     assert not collectd.notifications()
+
+
+@pytest.mark.parametrize(
+    "name", ["secret", "se, cret", "name=secret", r"\xe6\x97\xa5\xe6\x9c\xacsecret"]
+)
+def test_the_name_of_a_process_is_never_stored(machine, name):
+    host = machine("ok")
+    host.write("dev/kmsg", xid(1, 31, rest=f"pid=7, name={name}, Ch 00000008 MMU Fault"))
+    assert host.json("run")[1][0]["xids"]["latest"]["text"] == "pid=7, Ch 00000008 MMU Fault"
+    assert not any("cret" in path.read_text() for path in host.state_dir.iterdir())
+
+
+def test_a_card_that_is_forgotten_and_returns_has_its_xid_once_in_its_journal(machine):
+    host = machine("ok,ok")
+    host.cli()
+    host.write("dev/kmsg", xid(1, 79, "PCI:0000:02:00"))
+    assert host.examine("ok,gone") == 2
+    assert host.cli("clear", "1").returncode == host.examine("ok,ok") == 0
+    assert [event["code"] for event in host.events() if event["kind"] == "xid"] == [79]
+
+
+def test_a_hardware_xid_outlives_the_mig_instances_that_it_was_counted_for(machine):
+    host = machine("mig")
+    host.write("dev/kmsg", xid(1, 48))
+    host.cli()
+    host.write("dev/kmsg", "")
+    assert host.examine("ok") == 0
+    assert "Xid 48" in host.cli("report", "0").stdout

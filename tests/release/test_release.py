@@ -116,3 +116,10 @@ def test_a_released_latch_has_a_history_and_a_report_and_no_window(tmp_path):
     assert host.cli("clear", "0").returncode == 0
     assert "wrong" in [event["kind"] for event in host.events()]
     assert host.json("status")[1][0]["failed_before"]["count"] == 1
+
+
+def test_a_pass_that_the_release_stored_opens_the_window(tmp_path):
+    host = upgraded(tmp_path, "baselines", "wrong")
+    last_pass = host.json("status")[1][0]["last_pass"]
+    latched = host.json("run", "--probe", "sm_int")[1][0]["latched"]
+    assert latched["suspect_since"] == last_pass

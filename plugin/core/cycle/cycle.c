@@ -49,7 +49,8 @@ static void judge(const struct cycle *cycle, size_t place, const struct exam *ex
         .judge_speed = options->task == TASK_EXAM && !replay,
         .speed = {is_link_quiet(cycle), .other_sizes = options->light || options->buffer},
         .replay = replay,
-        .partial = options->probes && (card->settings.probes & ~options->probes),
+        .partial = options->task == TASK_SWEEP ||
+                   (options->probes && (card->settings.probes & ~options->probes)),
         .drill_hold = options->drill_hold,
     };
     store_begin(store, card);
@@ -57,7 +58,7 @@ static void judge(const struct cycle *cycle, size_t place, const struct exam *ex
     card->history.disabled = !card->settings.enabled;
     history_take(&card->history, exam, &card->settings, &circumstances);
     pairs_release_departed(cycle->host, card);
-    store_add_jobs(store, card, exam, exam->attempt == ATTEMPT_PASSED && !replay);
+    store_add_jobs(store, card, exam, is_whole_pass(exam, &circumstances));
     store_commit(store, card);
     card->figures = figures_of(exam);
     roster_compare_links(&cycle->host->roster);

@@ -34,10 +34,6 @@ static size_t enrol_listed(struct roster *roster, const struct inventory *invent
   return known;
 }
 
-static const char *board_of(const struct gpu_identity *gpu) {
-  return gpu->parent_uuid[0] ? gpu->parent_uuid : gpu->uuid;
-}
-
 /* When a card drops off the bus, the next boot may give its address to a neighbour. */
 static bool has_successor(const struct roster *roster, size_t known, const struct gpu_identity *gpu,
                           const struct inventory *inventory) {

@@ -1,8 +1,10 @@
 #include "core/health/card.h"
 
+#include <math.h>
+
 void card_latch(struct card *card, const struct evidence *evidence) {
   if (!latch_count(&card->history.latch)) {
-    card->history.latch.suspect_since = card->history.last_pass;
+    card->history.latch.suspect_since = fmin(card->history.last_whole_pass, evidence->time);
   }
   latch_add(&card->history.latch, evidence);
   card->history.verified = false;

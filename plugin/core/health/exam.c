@@ -123,8 +123,9 @@ static void take_job(struct exam *exam, const struct job *job) {
   while (at < exam->job_count && exam->jobs[at].pid != job->pid) {
     at++;
   }
+  exam->jobs_overflowed |= at == EXAM_JOBS_MAX;
   /* By the second look it may have gone, and taken its name with it. */
-  if (at < PROCESSES_MAX && (at == exam->job_count || job->name[0])) {
+  if (at < EXAM_JOBS_MAX && (at == exam->job_count || job->name[0])) {
     exam->jobs[at] = *job;
     exam->job_count += at == exam->job_count;
   }

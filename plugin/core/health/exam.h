@@ -51,12 +51,15 @@ struct reading {
   struct sm_set slow_sms;
 };
 
+enum { EXAM_JOBS_MAX = 64 };
+
 /* Starts zeroed. */
 struct exam {
   struct properties properties;
   struct occupancy occupancy;
-  struct job jobs[PROCESSES_MAX];
+  struct job jobs[EXAM_JOBS_MAX];
   size_t job_count;
+  bool jobs_overflowed;
   bool planned;
   struct plan plan; /* `busy` if the card was so at any moment */
   bool has_problem;

@@ -143,6 +143,9 @@ void history_take(struct history *history, const struct exam *exam, const struct
   history->skip = exam->skip;
   history->attempted = circumstances->now;
   TEXT_SET(history->attempt_reason, "%s", exam->reason);
+  if (is_whole_pass(exam, circumstances)) {
+    history->last_whole_pass = circumstances->now;
+  }
   if (exam->attempt == ATTEMPT_PASSED) {
     history->verified = true;
     history->last_pass = circumstances->now;
@@ -180,6 +183,10 @@ void history_follow_clock(struct history *history, struct moment now) {
     /* Across a reboot nothing tells how far the clock moved, but the past is never ahead. */
     double moved = same_boot ? *times[i] + step : fmin(*times[i], now.wall);
     *times[i] = *times[i] > 0 ? fmax(moved, 1) : 0;
+  }
+  /* Never forward: the step may mend a clock that went wrong only after that pass. */
+  if (same_boot && step < 0 && history->last_whole_pass > 0) {
+    history->last_whole_pass = fmax(history->last_whole_pass + step, 1);
   }
   history->boot = now.boot;
   history->clock_lead = lead;

@@ -30,7 +30,8 @@ struct latch {
   struct sm_set bad_sms;
   uint64_t wrong_results;
   double latest;
-  /* The last pass before the first of them. 0 if there was none, or version 0.1 stored them. */
+  /* The last whole pass before the first of them. 0 if there was none, or version 0.1 stored them.
+   */
   double suspect_since;
 };
 
@@ -47,6 +48,7 @@ struct journaled {
   unsigned conditions;
   uint64_t evidence; /* a hash of the latch's */
   double attempted;
+  uint64_t wrong_results; /* as of that attempt */
 };
 
 struct history {
@@ -59,6 +61,8 @@ struct history {
   double cleared;       /* rises with each `clear`, by which another process notices one */
   double watched_since; /* first seen or last cleared */
   double last_pass;
+  /* Of all configured probes; a suspect window opens there. When in doubt it is the earlier. */
+  double last_whole_pass;
   bool verified; /* it has passed since it last failed */
 
   enum attempt attempt; /* the latest */
@@ -115,6 +119,11 @@ struct circumstances {
   bool replay;       /* only one variant or size was, so a pass vouches for nothing */
   double drill_hold; /* seconds */
 };
+
+static inline bool is_whole_pass(const struct exam *exam,
+                                 const struct circumstances *circumstances) {
+  return exam->attempt == ATTEMPT_PASSED && !circumstances->partial && !circumstances->replay;
+}
 
 /* Takes a concluded exam. Its wrong results were latched as they arrived. */
 void history_take(struct history *history, const struct exam *exam, const struct settings *settings,

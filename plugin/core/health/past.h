@@ -22,6 +22,7 @@ struct clearing {
 struct past {
   unsigned failures;
   unsigned failures_cleared; /* how many of them came before the latest `clear` */
+  unsigned inherited;        /* how many were the same board's, in or out of MIG mode */
   bool failing;              /* the latest is not over */
   struct failure latest;
   struct failure previous;

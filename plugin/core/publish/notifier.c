@@ -34,23 +34,33 @@ void notify_verdict(struct notifier *notifier, struct host *host, struct card *c
   }
 }
 
+/* Adds the `clear` that has not been told yet; false if there is none. */
+static bool add_clear(char *message, size_t size, const struct notifier *notifier,
+                      const struct card *card) {
+  const struct clearing *clearing = &card->history.past.clearing;
+  bool untold = clearing->time != card->clear_logged && clearing->time > notifier->started;
+  if (untold) {
+    text_add(message, size, "cleared by %s%s%s", clearing->user, clearing->reason[0] ? ": " : "",
+             clearing->reason);
+  }
+  return untold;
+}
+
 void notify_clear(const struct notifier *notifier, struct card *card) {
-  const struct history *history = &card->history;
-  const struct clearing *clearing = &history->past.clearing;
-  if (clearing->time != card->clear_logged && clearing->time > notifier->started) {
-    char message[MESSAGE_SIZE];
-    TEXT_SET(message, "%s (GPU %d): cleared by %s%s%s", history->gpu.uuid, history->gpu.index,
-             clearing->user, clearing->reason[0] ? ": " : "", clearing->reason);
+  char message[MESSAGE_SIZE];
+  TEXT_SET(message, "%s (GPU %d): ", card->history.gpu.uuid, card->history.gpu.index);
+  if (add_clear(message, sizeof message, notifier, card)) {
     notifier->outlet.log(HEALTH_OK, message);
   }
-  card->clear_logged = clearing->time;
+  card->clear_logged = card->history.past.clearing.time;
 }
 
 void notify_forgotten(const struct notifier *notifier, const struct card *card) {
   if (card->history.announced_health > HEALTH_OK) {
-    char message[TEXT_SIZE];
-    TEXT_SET(message, "%s: forgotten; it is no longer expected on this host",
-             card->history.gpu.uuid);
+    char clear[MESSAGE_SIZE] = ", ";
+    char message[PAGE_SIZE_MAX];
+    TEXT_SET(message, "%s: forgotten; it is no longer expected on this host%s",
+             card->history.gpu.uuid, add_clear(clear, sizeof clear, notifier, card) ? clear : "");
     log_and_notify(notifier, HEALTH_OK, card->history.gpu.uuid, message);
   }
 }

@@ -24,9 +24,9 @@ static json_t *waiting_for(struct archive *archive, const struct card *card) {
   json_t *waiting = json_object_get(archive->waiting, history->gpu.uuid);
   json_object_set_new(waiting, "card", fields_encode(lasting_fields, history));
   /* MIG instances come and go without end, so a sound one leaves nothing behind. */
-  json_object_set_new(
-      waiting, "discard",
-      json_boolean(card->forgotten && history->gpu.parent_uuid[0] && !history->past.failures));
+  bool sound = history->past.failures == history->past.inherited && !history->xids.hardware;
+  json_object_set_new(waiting, "discard",
+                      json_boolean(card->forgotten && history->gpu.parent_uuid[0] && sound));
   return waiting;
 }
 
@@ -48,6 +48,12 @@ void archive_add_look(struct archive *archive, const struct card *card, json_t *
     json_array_remove(looks, 0);
     job_look_follows_gap(json_array_get(looks, 0));
   }
+}
+
+void archive_add_gap(struct archive *archive, const struct card *card) {
+  json_t *look = json_object();
+  job_look_follows_gap(look);
+  archive_add_look(archive, card, look);
 }
 
 bool archive_is_behind(const struct archive *archive) {
@@ -81,13 +87,22 @@ json_t *archive_read_jobs(struct directory *directory, const char *uuid) {
   return log;
 }
 
-bool archive_recall(struct directory *directory, const char *uuid, struct history *history) {
+static bool read_card(struct directory *directory, const char *uuid, struct history *history) {
   struct journal journal;
   memset(history, 0, sizeof *history);
   bool found = archive_read_journal(directory, uuid, &journal) &&
                fields_decode(lasting_fields, journal.card, history) &&
                strcmp(history->gpu.uuid, uuid) == 0;
   journal_free(&journal);
+  return found;
+}
+
+bool archive_recall(struct directory *directory, const char *uuid, struct history *history) {
+  bool found = read_card(directory, uuid, history);
+  /* Passes during a failure vouch for nothing. */
+  if (history->past.failing) {
+    history->last_whole_pass = history->past.latest.last_pass;
+  }
   history->past.failing = false;
   return found;
 }
@@ -96,6 +111,40 @@ bool archive_names_card(const char *name, char uuid[UUID_SIZE]) {
   size_t length = strcspn(name, ".");
   text_set(uuid, UUID_SIZE, "%.*s", (int)length, name);
   return length < UUID_SIZE && uuid_is_plain(uuid) && strcmp(name + length, JOURNAL) == 0;
+}
+
+/* A failure that is over follows the board into and out of MIG mode. */
+static void inherit_past(struct directory *directory, struct history *history) {
+  char *names = directory_list(directory);
+  for (char *rest = names; rest;) {
+    char uuid[UUID_SIZE];
+    struct history other;
+    if (archive_names_card(strsep(&rest, "\n"), uuid) && read_card(directory, uuid, &other) &&
+        !other.past.failing && strcmp(board_of(&other.gpu), board_of(&history->gpu)) == 0 &&
+        other.past.failures > history->past.failures) {
+      history->past = other.past;
+      history->past.inherited = other.past.failures;
+    }
+  }
+  free(names);
+}
+
+void archive_recall_past(struct directory *directory, struct history *history) {
+  struct history recalled;
+  if (archive_recall(directory, history->gpu.uuid, &recalled)) {
+    if (recalled.past.failures > history->past.failures) {
+      history->past = recalled.past;
+    }
+    if (recalled.past.clearing.time > history->past.clearing.time) {
+      history->past.clearing = recalled.past.clearing;
+    }
+    if (history->last_whole_pass <= 0) {
+      history->last_whole_pass = recalled.last_whole_pass;
+    }
+  }
+  if (history->attempt == ATTEMPT_NONE) {
+    inherit_past(directory, history);
+  }
 }
 
 /* After a failed read: keeps a file that will never be read under another name. */

@@ -18,6 +18,9 @@ struct archive {
 void archive_add_events(struct archive *archive, const struct card *card, json_t *events);
 void archive_add_look(struct archive *archive, const struct card *card, json_t *look);
 
+/* Notes that some of the card's jobs went unrecorded. */
+void archive_add_gap(struct archive *archive, const struct card *card);
+
 bool archive_is_behind(const struct archive *archive);
 
 /* The caller holds the state's lock, as `lock`. False, with errno set, if something still waits. */
@@ -30,6 +33,9 @@ json_t *archive_read_jobs(struct directory *directory, const char *uuid);
 
 /* Fills in what the journal keeps of the card. False if it has nothing. */
 bool archive_recall(struct directory *directory, const char *uuid, struct history *history);
+
+/* For a card that has no file, or a damaged one: gives it back what the journals know of it. */
+void archive_recall_past(struct directory *directory, struct history *history);
 
 /* The UUID that a file of this name is the journal of; false if it is none. */
 bool archive_names_card(const char *name, char uuid[UUID_SIZE]);

@@ -21,6 +21,7 @@ static json_t *event_of_evidence(const struct history *history, const struct evi
   evidence_replay(replay, sizeof replay, history->gpu.uuid, &evidence->plan, result);
   json_t *event = event_new(evidence->time, "wrong", brief);
   json_object_set_new(event, "probe", json_string(probe_catalog[result->probe].name));
+  json_object_set_new(event, "seed", json_integer((json_int_t)result->seed));
   json_object_set_new(event, "bad_sms", json_sms(&result->bad_sms));
   json_object_set_new(event, "detail", json_text(detail));
   json_object_set_new(event, "replay", json_text(replay));
@@ -52,10 +53,14 @@ static void tell_evidence(json_t *events, struct history *history) {
 /* The latch keeps one result of each probe. Each later exam that adds to it gets one entry. */
 static void tell_further_results(json_t *events, struct history *history) {
   const struct latch *latch = &history->latch;
-  double told = history->journaled.attempted;
-  history->journaled.attempted = history->attempted;
-  if (!latch_count(latch) || history->attempted <= told || latch->evidence[0].time > told ||
-      latch->latest <= told) {
+  struct journaled *journaled = &history->journaled;
+  if (history->attempted == journaled->attempted) {
+    return;
+  }
+  uint64_t told = journaled->wrong_results;
+  journaled->attempted = history->attempted;
+  journaled->wrong_results = latch->wrong_results;
+  if (!told || latch->wrong_results <= told) {
     return;
   }
   char message[MESSAGE_SIZE] = "wrong again";
@@ -114,7 +119,7 @@ static void count_failure(struct card *card, struct verdict verdict, double now)
     past->previous = past->latest;
     past->latest = latched ? (struct failure){history->latch.evidence[0].time,
                                               history->latch.suspect_since, ""}
-                           : (struct failure){now, history->last_pass, ""};
+                           : (struct failure){now, history->last_whole_pass, ""};
     verdict_describe(past->latest.cause, sizeof past->latest.cause, card, verdict);
   }
   if (latched) {
@@ -154,6 +159,10 @@ json_t *events_catch_up(struct card *card, double now) {
   return events;
 }
 
+json_t *event_of_failure(const struct failure *failure) {
+  return event_new(failure->time, "fault", failure->cause);
+}
+
 json_t *event_of_xid(const struct xids *xids) {
   static const char *const classes[] = {
       [XID_APPLICATION] = "application", [XID_HARDWARE] = "hardware", [XID_OTHER] = "other"};
@@ -169,17 +178,22 @@ json_t *event_of_xid(const struct xids *xids) {
 
 json_t *event_of_clear(struct past *past, const char *user, const char *reason, const char *what,
                        double now) {
-  struct clearing *clearing = &past->clearing;
-  past->failing = false;
-  past->failures_cleared = past->failures;
-  clearing->time = now;
-  TEXT_SET(clearing->user, "%s", user);
-  TEXT_SET(clearing->reason, "%s", reason);
-  text_make_plain(clearing->user);
-  text_make_plain(clearing->reason);
+  struct clearing clearing = {.time = now};
+  TEXT_SET(clearing.user, "%s", user);
+  TEXT_SET(clearing.reason, "%s", reason);
+  text_make_plain(clearing.user);
+  text_make_plain(clearing.reason);
+  /* A script may clear every card at every boot, which must not make repeat offenders of them. */
+  if (what[0]) {
+    past->clearing = clearing;
+  }
+  if (past->failing) {
+    past->failures_cleared = past->failures;
+    past->failing = false;
+  }
 
   char message[MESSAGE_SIZE];
-  TEXT_SET(message, "cleared by %s%s%s", clearing->user, reason[0] ? ": " : "", clearing->reason);
+  TEXT_SET(message, "cleared by %s%s%s", clearing.user, reason[0] ? ": " : "", clearing.reason);
   json_t *event = event_new(now, "clear", message);
   json_object_set_new(event, "user", json_text(user));
   json_object_set_new(event, "reason", reason[0] ? json_text(reason) : NULL);

@@ -16,6 +16,9 @@ json_t *events_catch_up(struct card *card, double now);
 /* An array with one for each result that the latch keeps. */
 json_t *events_of_latch(const struct history *history);
 
+/* For a failure whose own entries never reached the disk. */
+json_t *event_of_failure(const struct failure *failure);
+
 /* Of the Xid that was counted last. */
 json_t *event_of_xid(const struct xids *xids);
 

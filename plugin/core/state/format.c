@@ -217,6 +217,7 @@ static const struct field clearing_fields[] = {
 static const struct field past_fields[] = {
     FIELD(struct past, failures, unsigned),
     FIELD(struct past, failures_cleared, unsigned),
+    FIELD(struct past, inherited, unsigned),
     FIELD(struct past, failing, flag),
     FIELD_WITH(struct past, latest, object, failure_fields, 0),
     FIELD_WITH(struct past, previous, object, failure_fields, 0),
@@ -229,6 +230,7 @@ static const struct field journaled_fields[] = {
     FIELD(struct journaled, conditions, unsigned),
     FIELD(struct journaled, evidence, uint64),
     FIELD(struct journaled, attempted, double),
+    FIELD(struct journaled, wrong_results, uint64),
     {0},
 };
 
@@ -236,6 +238,7 @@ const struct field lasting_fields[] = {
     FIELD_WITH(struct history, gpu, object, identity_fields, 0),
     FIELD_WITH(struct history, past, object, past_fields, 0),
     FIELD(struct history, last_pass, double),
+    FIELD(struct history, last_whole_pass, double),
     FIELD(struct history, memory, properties),
     FIELD(struct history, memory_read, double),
     {0},
@@ -256,6 +259,7 @@ static const struct field history_fields[] = {
     FIELD(struct history, cleared, double),
     FIELD(struct history, watched_since, double),
     FIELD(struct history, last_pass, double),
+    FIELD(struct history, last_whole_pass, double),
     FIELD(struct history, verified, flag),
     FIELD_WITH(struct history, attempt, choice, attempt_names, ATTEMPT_COUNT),
     FIELD_WITH(struct history, skip, option, skip_names, SKIP_COUNT),

@@ -12,7 +12,7 @@ json_t *job_look_of(const struct exam *exam, bool passed, double now) {
     json_object_set_new(job, "last_seen", json_real(now));
     json_array_append_new(jobs, job);
   }
-  return json_pack("{sosb}", "jobs", jobs, "passed", passed);
+  return json_pack("{sosbsb}", "jobs", jobs, "passed", passed, "incomplete", exam->jobs_overflowed);
 }
 
 void job_look_blame(json_t *look, unsigned failure, double began) {
@@ -140,9 +140,15 @@ void job_log_take(json_t *log, json_t *look) {
   }
   json_t *present = as_known(recent, look);
   if (json_is_true(json_object_get(look, "passed"))) {
-    json_object_set_new(log, "recent", json_pack("{so}", "jobs", json_deep_copy(present)));
+    json_object_set_new(log, "recent",
+                        json_pack("{sosO}", "jobs", json_deep_copy(present), "incomplete",
+                                  json_object_get(look, "incomplete")));
   }
   json_object_set_new(log, "present", present);
+}
+
+json_t *job_log_recent(json_t *log) {
+  return json_object_get(log, "recent");
 }
 
 json_t *job_log_present(json_t *log) {

@@ -29,6 +29,9 @@ void job_log_take(json_t *log, json_t *look);
 /* The window of that failure, which the log still owns, or NULL. */
 json_t *job_log_window(json_t *log, unsigned failure);
 
+/* The window since the last pass, likewise. */
+json_t *job_log_recent(json_t *log);
+
 /* A new array of the jobs that the latest look found. */
 json_t *job_log_present(json_t *log);
 

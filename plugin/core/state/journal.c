@@ -1,5 +1,6 @@
 #include "core/state/journal.h"
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,9 +47,16 @@ static enum sort sort_of(const json_t *event) {
                                                                             : SORT_ROUTINE;
 }
 
+static bool agree(json_t *a, json_t *b, const char *key) {
+  return json_equal(json_object_get(a, key), json_object_get(b, key));
+}
+
+/* The time of an Xid is worked out at each reading, and a marker has only whole seconds. */
 static bool is_same(json_t *a, json_t *b) {
-  return json_equal(json_object_get(a, "time"), json_object_get(b, "time")) &&
-         (json_equal(json_object_get(a, "probe"), json_object_get(b, "probe")) || json_equal(a, b));
+  double apart =
+      json_number_value(json_object_get(a, "time")) - json_number_value(json_object_get(b, "time"));
+  return fabs(apart) < 1 && ((agree(a, b, "probe") && agree(a, b, "seed")) ||
+                             agree(a, b, "log_position") || json_equal(a, b));
 }
 
 static void trim(json_t *events) {

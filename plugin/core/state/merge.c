@@ -43,6 +43,14 @@ void merge_stored(struct card *card, const struct history *stored) {
   if (!cleared && ours->past.failures != stored->past.failures) {
     merged.past = ours->past.failures > stored->past.failures ? ours->past : stored->past;
   }
+  /* The `clear` knew only of the failures that were saved, and ended them all. */
+  if (cleared && ours->past.failures > stored->past.failures) {
+    merged.past = ours->past;
+    merged.past.clearing = stored->past.clearing;
+    merged.past.failures_cleared =
+        ours->past.failing ? ours->past.failures : ours->past.failures_cleared;
+    merged.past.failing = false;
+  }
   if (ahead) {
     merged.announced_health = ours->announced_health;
     merged.announced_conditions = cleared ? 0 : ours->announced_conditions;

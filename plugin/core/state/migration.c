@@ -50,7 +50,15 @@ static void migrate_link(json_t *history) {
   }
 }
 
+/* It did not tell a pass of some probes from a whole one, and had no journal. */
+static void migrate_pass(json_t *history) {
+  if (!json_object_get(history, "journaled") && !json_object_get(history, "last_whole_pass")) {
+    json_object_set(history, "last_whole_pass", json_object_get(history, "last_pass"));
+  }
+}
+
 void migrate_history(json_t *history) {
+  migrate_pass(history);
   migrate_link(history);
   migrate_speeds(history);
   const json_t *latched = json_object_get(json_object_get(history, "latch"), "evidence");

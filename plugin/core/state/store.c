@@ -15,7 +15,7 @@
 #include "protocol/hash.h"
 
 #define HISTORY ".json"
-#define WRONG_MARKER ".wrong"         /* "PROBE SEED" of a wrong result that found no room */
+#define WRONG_MARKER ".wrong" /* "PROBE SEED TIME SUSPECT_SINCE" of a result that found no room */
 #define FORGOTTEN_MARKER ".forgotten" /* tells a `clear` from a file that went missing */
 #define HOST_FILE "host.json"
 #define STATE_LOCK "state.lock"
@@ -106,6 +106,10 @@ bool store_refresh(struct store *store, struct card *card) {
   return refresh(store, card, clock_now());
 }
 
+static uint64_t next_number(char **rest) {
+  return *rest ? strtoull(strsep(rest, " "), NULL, 10) & INT64_MAX : 0;
+}
+
 static void take_wrong_marker(struct store *store, struct card *card, double now) {
   card->storage.marked = true;
   char *text = latch_count(&card->history.latch)
@@ -116,10 +120,14 @@ static void take_wrong_marker(struct store *store, struct card *card, double now
         now, .result = {.outcome = OUTCOME_WRONG,
                         .text = "the rest of the evidence found no room on the disk",
                         .rerun_failed = true}};
-    char *seed = text;
-    probe_find(strsep(&seed, " "), &evidence.result.probe);
-    evidence.result.seed = seed ? strtoull(seed, NULL, 10) & INT64_MAX : 0;
+    char *rest = text;
+    probe_find(strsep(&rest, " "), &evidence.result.probe);
+    evidence.result.seed = next_number(&rest);
+    double time = (double)next_number(&rest);
+    evidence.time = time > 0 ? time : now;
     card_latch(card, &evidence);
+    card->history.latch.suspect_since = (double)next_number(&rest);
+    archive_add_gap(&store->archive, card);
   }
   free(text);
 }
@@ -176,21 +184,12 @@ static void unlock(struct store *store) {
   store->lock = -1;
 }
 
-/* A card that was forgotten and has come back, or whose file was lost, still has its past. */
-static void recall_past(struct store *store, struct card *card) {
-  struct history recalled;
-  if (archive_recall(&store->directory, card->history.gpu.uuid, &recalled) &&
-      recalled.past.failures > card->history.past.failures) {
-    card->history.past = recalled.past;
-  }
-}
-
 void store_begin(struct store *store, struct card *card) {
   store->lock = take_lock(store);
   if (!store_refresh(store, card)) {
     unlock(store); /* a file that could not be read must not be replaced */
   } else if (!card->storage.seen.st_nlink || card->storage.set_aside) {
-    recall_past(store, card);
+    archive_recall_past(&store->directory, &card->history);
   }
 }
 
@@ -259,9 +258,11 @@ static bool save(struct store *store, struct card *card) {
 }
 
 static void mark_wrong(struct store *store, struct card *card) {
-  const struct result *result = &card->history.latch.evidence[0].result;
+  const struct latch *latch = &card->history.latch;
+  const struct evidence *first = latch->evidence;
   char text[CASE_SIZE];
-  TEXT_SET(text, "%s %" PRIu64, probe_catalog[result->probe].name, result->seed);
+  TEXT_SET(text, "%s %" PRIu64 " %lld %lld", probe_catalog[first->result.probe].name,
+           first->result.seed, (long long)first->time, (long long)latch->suspect_since);
   card->storage.marked |= directory_mark(&store->directory, name_of(card, WRONG_MARKER).text, text);
 }
 

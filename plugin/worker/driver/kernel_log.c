@@ -32,6 +32,31 @@ static bool take_number(const char **text, int base, uint64_t *number, const cha
   return any && skip(text, after);
 }
 
+/* A name is up to 15 bytes of any kind, commas too, and the kernel spells some of them as \xNN. So
+ * this is the last place at which it could end. */
+static size_t name_length(const char *name) {
+  size_t length = 0;
+  size_t end = 0;
+  for (int bytes = 0; bytes < 15 && name[length]; bytes++) {
+    length += strncmp(name + length, "\\x", 2) == 0 ? strnlen(name + length, 4) : 1;
+    end = strchr(",\n", name[length]) ? length : end;
+  }
+  return end ? end : length;
+}
+
+/* Without the process's name: anyone can read what is stored, and not anyone the kernel's log. */
+static void copy_text(char *text, size_t size, const char *line) {
+  for (size_t length = 0; length + 1 < size && *line && *line != '\n';) {
+    if (skip(&line, "name=")) {
+      line += name_length(line);
+      skip(&line, ", ");
+    } else {
+      text[length++] = (char)(*line >= ' ' && *line <= '~' ? *line : '?');
+      line++;
+    }
+  }
+}
+
 /* "PRIORITY,SEQUENCE,MICROSECONDS,FLAGS;NVRM: Xid (PCI:0000:05:00): 79, pid=1, name=a, text". All
  * that is believed comes before the process's name. A priority past the levels has a facility,
  * which marks a line that user space wrote. */
@@ -57,10 +82,7 @@ static bool parse(const char *line, struct xid *xid) {
   *xid = (struct xid){sequence + 1, (double)microseconds * 1e-6, .code = (unsigned)code};
   snprintf(xid->pci, sizeof xid->pci, "%04x:%02x:%02x.0", (uint32_t)domain, (uint8_t)bus,
            (uint8_t)device);
-  line += strspn(line, ", ");
-  for (size_t i = 0; i + 1 < sizeof xid->text && line[i] && line[i] != '\n'; i++) {
-    xid->text[i] = (char)(line[i] >= ' ' && line[i] <= '~' ? line[i] : '?');
-  }
+  copy_text(xid->text, sizeof xid->text, line + strspn(line, ", "));
   return true;
 }
 

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "protocol/job.h"
+enum { PROCESSES_MAX = 1024 }; /* more contexts than fit in any card */
 
 /* Containers and MIG can hide processes; their memory still shows. */
 struct processes {
