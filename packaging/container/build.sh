@@ -52,15 +52,15 @@ trap 'rm -rf "$context"' EXIT
 root=$context/root
 umask 022
 
-# take NAME DIRECTORY: copies a staged program there, whichever prefix it was installed under.
+# take PATH DIRECTORY: copies a staged program there, whichever prefix it was installed under.
 take() {
   local found
-  found=$(find "$stage/" -type f -name "$1" ! -path '*/share/bash-completion/*' -print -quit)
+  found=$(find "$stage/" -type f -path "*/$1" -print -quit)
   [[ -n $found ]] || refuse "$stage has no $1"
   install -D -t "$root/$2" "$found"
 }
 
-take gpu-selftest usr/bin
+take bin/gpu-selftest usr/bin
 take gpu-selftest-worker usr/libexec
 take gpu_selftest.so usr/lib/collectd
 install -D -m 644 -t "$root/etc/collectd" "$stage/etc/collectd/gpu_selftest.yaml" \

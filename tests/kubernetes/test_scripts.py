@@ -65,5 +65,8 @@ def test_the_build_names_what_its_arguments_or_its_stage_lack(tmp_path):
     assert "--sysconfdir=/etc" in refusal("build.sh", tmp_path)
     (tmp_path / "etc/collectd").mkdir(parents=True)
     (tmp_path / "etc/collectd/gpu_selftest.yaml").touch()
-    (tmp_path / "gpu-selftest").touch()
+    (tmp_path / "gpu-selftest").touch()  # as the completion and lintian's overrides are named
+    assert "has no bin/gpu-selftest" in refusal("build.sh", tmp_path)
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/gpu-selftest").touch()
     assert "has no gpu-selftest-worker" in refusal("build.sh", tmp_path)
