@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([collectd-gpu-selftest], [0.1.0])
+AC_INIT([collectd-gpu-selftest], [0.2.0])
 AC_CONFIG_SRCDIR([plugin/protocol/catalog.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
@@ -30,6 +30,7 @@ AC_PATH_PROGS([PYTEST], [pytest-3 pytest], [pytest])
 SELFTEST_COLLECTD
 SELFTEST_CUDA
 SELFTEST_NVML
+SELFTEST_KERNELS
 SELFTEST_CUDA_ARCHS
 
 AC_CONFIG_FILES([Makefile])

@@ -1,6 +1,6 @@
 # SELFTEST_COLLECTD
 # Sets plugindir, and COLLECTD_CPPFLAGS so that <plugin.h> is collectd's, whether it comes from
-# installed headers or from a source tree.
+# installed headers or from a source tree. The conditional MODULE is false under --without-collectd.
 AC_DEFUN([SELFTEST_COLLECTD], [
   AC_ARG_WITH([plugindir],
     [AS_HELP_STRING([--with-plugindir=DIR], [where to install the module @<:@LIBDIR/collectd@:>@])],
@@ -21,6 +21,11 @@ AC_DEFUN([SELFTEST_COLLECTD], [
   ])
   AC_SUBST([COLLECTD_CPPFLAGS])
 
-  SELFTEST_REQUIRE_HEADER([plugin.h], [$COLLECTD_CPPFLAGS],
-    [collectd's headers are missing: install collectd-dev (Debian), or unpack the source of the installed collectd and pass --with-collectd-source=DIR])
+  AC_ARG_WITH([collectd],
+    [AS_HELP_STRING([--without-collectd], [build the command and the worker, and no module])])
+  AM_CONDITIONAL([MODULE], [test "$with_collectd" != no])
+  AM_COND_IF([MODULE], [
+    SELFTEST_REQUIRE_HEADER([plugin.h], [$COLLECTD_CPPFLAGS],
+      [collectd's headers are missing: install collectd-dev (Debian), or unpack the source of the installed collectd and pass --with-collectd-source=DIR; --without-collectd builds only the command])
+  ])
 ])

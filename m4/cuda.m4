@@ -43,10 +43,32 @@ AC_DEFUN([SELFTEST_NVML], [
     [nvml.h is missing: install NVIDIA's cuda-nvml-dev package or pass --with-nvml-include=DIR; "./dev build" fetches it])
 ])
 
+# SELFTEST_KERNELS
+# Sets KERNELS_FROM to another build directory whose kernel images this one takes, and with them its
+# architectures. The images do not depend on the host's processor or C library.
+AC_DEFUN([SELFTEST_KERNELS], [
+  AC_REQUIRE([SELFTEST_CUDA])
+  AC_ARG_WITH([kernels],
+    [AS_HELP_STRING([--with-kernels=DIR],
+      [take the compiled kernels from another build directory of the same source])])
+  AS_IF([test -n "$with_kernels"], [
+    with_cuda_archs=`$SED -n 's/^CUDA_ARCHS = //p' "$with_kernels/Makefile" 2>/dev/null`
+    AS_IF([test -z "$with_cuda_archs" || test ! -f "$with_kernels/kernels/portable.fatbin"],
+      [AC_MSG_ERROR([$with_kernels has no compiled kernels: give --with-kernels a directory in which "make" has run])])
+    AS_IF([! grep -qx "CUDA_MAJOR = $CUDA_MAJOR" "$with_kernels/Makefile"],
+      [AC_MSG_ERROR([the kernels in $with_kernels are not of CUDA $CUDA_MAJOR: pass the NVCC that compiled them])])
+    KERNELS_FROM=`cd "$with_kernels" && pwd`
+  ])
+  AC_SUBST([KERNELS_FROM])
+  AM_CONDITIONAL([PREBUILT_KERNELS], [test -n "$with_kernels"])
+])
+
 # SELFTEST_CUDA_ARCHS
 # Sets NVCC_GENCODE: machine code for each architecture, and PTX of the last for later cards.
 # Adds the last to CUDA_CPPFLAGS as NEWEST_ARCHITECTURE.
 # Sets NVCC_GENCODE_HOPPER for the image of 9.0's own instructions, if 90 or 90a is among them.
+# Sets CUDA_ARCHS to the list, and CUDA_FLAVOR to what a package's version says of the cards that it
+# serves: cuda13 for all, or such as cuda13~sm80.sm90, which sorts before it.
 AC_DEFUN([SELFTEST_CUDA_ARCHS], [
   AC_REQUIRE([SELFTEST_CUDA])
   AC_ARG_WITH([cuda-archs],
@@ -59,6 +81,7 @@ AC_DEFUN([SELFTEST_CUDA_ARCHS], [
   for arch in $offered; do
     AS_CASE([$arch], [[[7-9]]0 | ??0 | 75 | 89], [cuda_archs="${cuda_archs:+$cuda_archs }$arch"])
   done
+  all_archs=$cuda_archs
   AS_IF([test "${with_cuda_archs:-all}" != all],
     [cuda_archs=`echo "$with_cuda_archs" | tr , '\n' | $SED 's/^90a$/90/' | sort -nu | xargs`])
 
@@ -74,6 +97,12 @@ AC_DEFUN([SELFTEST_CUDA_ARCHS], [
     [NVCC_GENCODE_HOPPER="-gencode arch=compute_90a,code=sm_90a -gencode arch=compute_90a,code=compute_90a"])
   AC_MSG_RESULT([$cuda_archs])
   CUDA_CPPFLAGS="$CUDA_CPPFLAGS -DNEWEST_ARCHITECTURE=$arch"
+  CUDA_ARCHS=`echo $cuda_archs | tr ' ' ,`
+  CUDA_FLAVOR=cuda$CUDA_MAJOR
+  AS_IF([test "$cuda_archs" != "$all_archs"],
+    [CUDA_FLAVOR=$CUDA_FLAVOR~sm`echo $cuda_archs | $SED 's/ /.sm/g'`])
+  AC_SUBST([CUDA_ARCHS])
+  AC_SUBST([CUDA_FLAVOR])
   AC_SUBST([NVCC_GENCODE_HOPPER])
   AC_SUBST([NVCC_GENCODE])
 ])

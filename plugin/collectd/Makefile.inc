@@ -1,4 +1,6 @@
+if MODULE
 plugin_PROGRAMS += gpu_selftest.so
+endif
 gpu_selftest_so_SOURCES = plugin/collectd/module.c plugin/collectd/publisher.c \
 	plugin/collectd/publisher.h
 gpu_selftest_so_CPPFLAGS = $(AM_CPPFLAGS) $(COLLECTD_CPPFLAGS)
