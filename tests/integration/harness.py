@@ -247,7 +247,7 @@ class Collectd:
             environment |= {
                 "LD_PRELOAD": f"{environment.get('LD_PRELOAD', '')} {PRELOAD}",
                 "ASAN_OPTIONS": "detect_leaks=0:verify_asan_link_order=0",
-                "TSAN_OPTIONS": f"suppressions={suppressions}",
+                "TSAN_OPTIONS": f"suppressions={suppressions}:atexit_sleep_ms=0",
             }
         self.log_path.write_text("")
         self._reads = {}
