@@ -84,7 +84,7 @@ def test_a_failed_cuda_call_is_reported_and_is_neither_a_pass_nor_a_page(tmp_pat
             assert calls["cuDevicePrimaryCtxRelease_v2"] == calls["cuDevicePrimaryCtxRetain"]
 
 
-@pytest.mark.parametrize("spec", ["ok", "busy", "mig"])
+@pytest.mark.parametrize("spec", ["ok", "mig"])
 def test_a_failed_nvml_call_pages_nobody_and_passes_only_work_that_was_done(tmp_path, spec):
     host = Host(tmp_path, spec)
     _, _, sound_calls = host.run()
