@@ -10,7 +10,7 @@ tests_histories_test_histories_SOURCES = \
 tests_histories_test_histories_LDADD = libcli.a $(unit_libs)
 tests_histories_test_histories_LDFLAGS = \
 	-Wl,--wrap=supervisor_run,--wrap=clock_now,--wrap=fsync,--wrap=symlink \
-	-Wl,--wrap=pthread_cond_timedwait
+	-Wl,--wrap=pthread_cond_timedwait,--wrap=clock_gettime
 
 # Takes one fix at a time out of the product, and expects the histories to notice.
 EXTRA_DIST += tests/histories/mutants.py

@@ -14,7 +14,7 @@ MUTANTS = [
     (
         "a wrong result is lost during its rerun",
         "core/cycle/cycle.c",
-        r"store_flush\(store, each->card\);",
+        r"store_begin\(store, each->card\);[^}]*store_commit\(store, each->card\);",
         "",
     ),
     (
@@ -56,7 +56,7 @@ MUTANTS = [
     ),
     (
         "status believes the files of a full disk",
-        "cli/status.c",
+        "cli/standing.c",
         r"if \(unsaved\.present\)",
         "if (false)",
     ),

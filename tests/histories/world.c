@@ -139,16 +139,31 @@ int __wrap_symlink(const char *target, const char *path) {
   return world.dead ? -1 : __real_symlink(target, path);
 }
 
+/* What this thread's steady clock is ahead of the real one. */
+static _Thread_local double steady_lead;
+
+__typeof__(clock_gettime) __real_clock_gettime, __wrap_clock_gettime;
+
+int __wrap_clock_gettime(clockid_t clock, struct timespec *now) {
+  int result = __real_clock_gettime(clock, now);
+  if (clock == CLOCK_MONOTONIC) {
+    *now = clock_timespec((double)now->tv_sec + (double)now->tv_nsec * 1e-9 + steady_lead);
+  }
+  return result;
+}
+
 /* The plugin's patience runs out at once when it is stalled and never otherwise, whatever the load
  * on the machine that runs this test. */
 int __wrap_pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
                                   const struct timespec *deadline) {
-  (void)deadline;
+  const double start = clock_steady();
   if (stalled_writes && gettid() == getpid()) {
+    steady_lead += (double)deadline->tv_sec + 1 - start;
     return ETIMEDOUT;
   }
-  struct timespec soon = clock_timespec(clock_steady() + 0.001);
+  struct timespec soon = clock_timespec(start - steady_lead + 0.001);
   __real_pthread_cond_timedwait(condition, mutex, &soon);
+  steady_lead -= clock_steady() - start;
   return 0;
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
