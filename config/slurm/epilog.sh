@@ -20,21 +20,34 @@ patience=$(seconds_or 150 GPU_SELFTEST_SLURM_PATIENCE "${GPU_SELFTEST_SLURM_PATI
 
 # A job that went through our prolog may hold a shard of a card that it has not opened yet.
 leave_out_gpus_of_other_jobs() {
-  others=$(gpus_of_other_jobs)
+  is_holding || return 0
+  others=$(locked 20 job_gives_up_gpus)
   [ -z "$others" ] ||
     gpus=$(printf '%s\n' "$gpus" | tr , '\n' | grep -Fxv -- "$others" | paste -sd, -)
+}
+
+examine_once() {
+  left=$((end - $(date +%s)))
+  report=$(within $((left > 1 ? left : 1)) gpu-selftest run --idle --format json "$@")
+}
+
+skipped_for() {
+  printf '%s\n' "$report" | grep -Eqx "      \"skip_reason\": \"$1\",?" && [ "$(exit_of "$report")" != 2 ]
 }
 
 # Sets `report`. With none at all, the driver does not list a card that Slurm named, and only an
 # exam of the whole node can tell why.
 examine() {
   end=$(($(date +%s) + patience))
-  if [ "$gpus" != all ]; then
-    report=$(within "$patience" gpu-selftest run --idle --gpu "$gpus" --format json)
-    [ "$report" = 'exit 3' ] || return 0
+  [ "$gpus" = all ] || set -- --gpu "$(addresses_of "$gpus")"
+  examine_once "$@"
+  if [ "$report" = 'exit 3' ] && [ $# -gt 0 ]; then
+    set --
+    examine_once
   fi
-  left=$((end - $(date +%s)))
-  report=$(within $((left > 1 ? left : 1)) gpu-selftest run --idle --format json)
+  # A card that does not answer is called lost only the second time.
+  ! skipped_for error || examine_once "$@"
+  while skipped_for locked && [ "$(date +%s)" -lt "$end" ]; do examine_once "$@"; done
 }
 
 # Prints the failure that `report` shows, if any, and logs why it shows nothing.
@@ -72,6 +85,6 @@ if [ -n "$gpus" ]; then
 fi
 
 status=0
-[ -z "$failure" ] || drain "$failure" || status=1
+[ -z "$failure" ] || drain "$failure; after job $SLURM_JOB_ID" || status=1
 ! is_holding || locked 20 job_ends
 exit "$status"

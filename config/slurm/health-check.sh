@@ -22,7 +22,13 @@ has_recovered() {
   report_has "$verdicts" '"unsaved": true' && return 1
   set --
   report_has "$verdicts" '"paused": true' && set -- --idle
-  within 20 gpu-selftest run "$@" | tail -n 1 | grep -qx 'exit [01]'
+  report=$(within 20 gpu-selftest run --format json "$@")
+  case $(exit_of "$report") in
+  0 | 1) ;;
+  # Nothing was verified, as on cards that are full, but it listed them and found none failed.
+  3) report_has "$report" '"gpus": \[' ;;
+  *) return 1 ;;
+  esac
 }
 
 check() {

@@ -1,5 +1,8 @@
 """Which cards the Slurm epilog examines, and when it drains, with scripts in place of Slurm."""
 
+import socket
+import threading
+
 import pytest
 
 from harness import PRELOAD, Collectd, Machine
@@ -188,3 +191,29 @@ def test_it_fails_so_that_slurm_drains_the_node_if_scontrol_cannot(machine, node
     node.obeys = False
     node.epilog(status=1)
     assert machine.uuid(0) in node.log()
+
+
+def test_the_jobs_card_is_examined_though_one_before_it_has_dropped_out(machine, node):
+    machine.set_spec("gone,wrong,ok")
+    set_minors(machine, 0, 1, 2)
+    node.gres = "gpu:3"
+    node.epilog(job="17", gpus="1")
+    assert machine.uuid(1) in node.reason()
+    assert "; after job 17; " in node.reason()
+
+
+def test_a_card_that_no_longer_answers_drains_before_the_next_job(machine, node):
+    machine.cli()
+    machine.set_spec("ok,unknown")
+    node.epilog(gpus="1")
+    assert machine.uuid(1) in node.reason()
+
+
+def test_it_waits_for_a_card_that_another_worker_holds(machine, node):
+    machine.configure(probes=["sm_int"], timeout="3s")
+    machine.set_spec("wrong")
+    with socket.socket(socket.AF_UNIX) as lock:
+        lock.bind(f"\0gpu-selftest/{machine.uuid(0)}".ljust(108, "\0"))
+        threading.Timer(2.5, lock.close).start()
+        node.epilog()
+    assert machine.uuid(0) in node.reason()

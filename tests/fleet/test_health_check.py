@@ -85,3 +85,10 @@ def test_text_from_the_driver_stays_one_plain_line_of_the_reason(machine):
     )
     assert len(reason) < 256
     assert not (machine.directory / "touched").exists()
+
+
+@pytest.mark.parametrize(("word", "drained"), [("reset", False), ("gone", False), ("crash", True)])
+def test_a_failure_that_can_end_without_an_exam_does_so_on_a_full_card(machine, word, drained):
+    assert (machine.examine("ok,ok"), machine.examine(f"ok,{word}")) == (0, 2)
+    machine.set_spec("full,full")
+    assert bool(drains(machine)) == drained

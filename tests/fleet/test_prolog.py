@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import PRELOAD, Machine
+from harness import PRELOAD, Machine, wait_until
 from slurm_hooks import BOOT_ID, Node
 
 pytestmark = pytest.mark.skipif(bool(PRELOAD), reason="no sanitizer changes a shell script")
@@ -103,3 +103,27 @@ def test_a_pause_that_cannot_be_written_is_logged_and_the_job_starts(machine, no
     machine.state_dir.write_text("not a directory")
     node.prolog()
     assert "cannot pause" in node.log()
+
+
+def test_a_shared_card_is_examined_when_its_jobs_end_together(machine, node):
+    node.prolog("1", gpus="0")
+    node.prolog("2", gpus="0,1")
+    machine.set_spec("wrong,ok")
+    # The epilog of job 2 is still at work on card 1 when that of job 1 begins.
+    machine.environment["GPU_SIM_FAIL"] = "cuInit:1:sleep1500"
+    trace = machine.write("trace")
+    machine.environment["GPU_SIM_TRACE"] = str(trace)
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(node.epilog, "2", gpus="0,1")
+        wait_until(lambda: "cuInit" in trace.read_text(), "the first exam")
+        node.epilog("1", gpus="0")
+        first.result()
+    assert machine.uuid(0) in node.reason()
+
+
+def test_a_job_that_got_no_epilog_does_not_shield_its_card(machine, node):
+    node.prolog("1")
+    node.jobs.clear()
+    node.prolog("2")
+    node.epilog("2")
+    assert node.examined() == {machine.uuid(0)}

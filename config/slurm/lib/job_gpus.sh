@@ -15,6 +15,17 @@ device_minors() {
     awk '/^Device Minor:/ { print $3 }'
 }
 
+# addresses_of LIST: with each index as a PCI address, where that is known. When a card drops out of the
+# driver's list, the indexes of those after it change, and Slurm's numbers do not.
+addresses_of() {
+  printf '%s\n' /proc/driver/nvidia/gpus/*:* | awk -F/ -v list="$1" '
+    $NF !~ /[*]/ { address[NR - 1] = $NF }
+    END {
+      count = split(list, each, ",")
+      for (i = 1; i <= count; i++) printf "%s%s", (i > 1 ? "," : ""), (each[i] in address ? address[each[i]] : each[i])
+    }'
+}
+
 # numbers_are_indexes COUNT: false if Slurm counts MIG instances, leaves cards out, or may go by
 # device files that are in another order than the bus.
 numbers_are_indexes() {

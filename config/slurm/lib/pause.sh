@@ -29,13 +29,6 @@ has_jobs() {
   [ -e "$1" ]
 }
 
-# The GPUs of every job but this one, one to a line.
-gpus_of_other_jobs() {
-  for file in "$job_prefix"*; do
-    [ "$file" = "$job_prefix$SLURM_JOB_ID" ] || cat "$file" 2>/dev/null
-  done | tr , '\n'
-}
-
 # Seconds since the epoch, "never" or "none"; empty if there is no telling.
 pause_end() {
   report=$(within 5 gpu-selftest status)
@@ -88,6 +81,14 @@ forget_ended_jobs() {
 job_starts() {
   printf '%s\n' "${CUDA_VISIBLE_DEVICES:-${SLURM_JOB_GPUS-}}" >"$job_prefix$SLURM_JOB_ID" &&
     hold_pause 15
+}
+
+# Prints the GPUs of the other jobs, one to a line. Of jobs that end together, the last to come here
+# finds none. The job's file stays, and with it the pause.
+job_gives_up_gpus() {
+  [ ! -e "$job_prefix$SLURM_JOB_ID" ] || : >"$job_prefix$SLURM_JOB_ID"
+  forget_ended_jobs
+  cat "$job_prefix"* 2>/dev/null | tr , '\n'
 }
 
 job_ends() {
