@@ -26,7 +26,7 @@ def has_failed:
   .health == "failed" and ((has_condition("drill") | not) or ([causes_among([.])] | length > 0));
 
 def describe:
-  "\(.uuid) (GPU \(.index // "?"), \(.pci // "no address")): "
+  "\(.uuid) (\(if .gone then "gone, was " else "" end)GPU \(.index // "?"), \(.pci // "no address")): "
   + (.reason // "failed" | split("; DRILL")[0])
   | plain;
 
@@ -65,7 +65,7 @@ def host_doubt:
 # Staleness hides no stored failure, so it must not keep `clear` from releasing the node.
 def no_failure:
   {host_doubt: host_doubt}
-  + if all(.gpus[]; has_condition("stale"))
+  + if [.gpus[] | select(.skip_reason != "disabled")] | . != [] and all(has_condition("stale"))
     then {status: "Unknown", reason: "Stale", message: "No GPU has passed an exam lately"}
     else {status: "False", reason: "NoFailure", message: "No GPU has failed"} end;
 

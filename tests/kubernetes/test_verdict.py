@@ -8,7 +8,7 @@ import time
 import pytest
 
 from chart import CONTAINER, SOURCE, program
-from harness import Collectd
+from harness import Collectd, wait_until
 
 
 def jq(*arguments, text):
@@ -53,7 +53,8 @@ def test_each_failure_names_its_card_and_cause(examined, word, reason):
     found = verdict(machine)
     assert (found["status"], found["reason"]) == ("True", reason)
     cause = machine.json("status")[1][1]["reason"]
-    assert found["message"] == f"{machine.uuid(1)} (GPU 1, 0000:02:00.0): {cause}"
+    gone = "gone, was " if word == "gone" else ""
+    assert found["message"] == f"{machine.uuid(1)} ({gone}GPU 1, 0000:02:00.0): {cause}"
 
 
 def test_a_hang_is_a_failure_until_the_card_passes(examined):
@@ -183,3 +184,8 @@ def test_a_taint_takes_a_new_effect_in_place_of_the_old():
     node = json.dumps({"spec": {"taints": [{"key": "k", "effect": "NoExecute"}]}})
     sent = patch('taint_patch($found; "T"; "k"; "NoSchedule")', {"status": "True"}, node)
     assert [each["effect"] for each in sent["spec"]["taints"]] == ["NoSchedule"]
+
+
+def test_a_disabled_card_does_not_hide_that_the_others_are_stale(examined):
+    machine = examined("exclusive,ok", stale_after="1s", gpus=[{"match": 1, "enabled": False}])
+    wait_until(lambda: verdict(machine)["reason"] == "Stale", "the card to go stale")
