@@ -100,3 +100,10 @@ def test_a_summary_has_a_lost_link_and_rising_errors_and_nothing_where_there_are
         (notification,) = collectd.notifications()
     assert (notification.severity, notification.subject) == ("WARNING", host.uuid(1))
     assert "NVLink down" in notification.message
+
+
+def test_a_verdict_on_the_links_ends_when_the_card_enters_mig_mode(machine):
+    host = machine("ok")
+    assert (host.examine("ok"), host.examine("linkdown+badfabric")) == (0, 1)
+    host.set_spec("unsplit")
+    assert conditions(host)[1] == [[]]

@@ -256,3 +256,22 @@ def test_the_plugin_covers_every_pair_and_then_finds_a_bad_link(machine, count):
             collectd.wait_for(uuid, {"health-overall": 0})
         (page,) = (each for each in collectd.notifications() if each.severity == "FAILURE")
     assert page.subject == bad and "peer wrong" in page.message
+
+
+@pytest.mark.parametrize("fate", ["wrong", "unsplit"])
+def test_slowness_ends_when_the_partner_can_no_longer_be_tried(machine, fate):
+    host = machine("ok,ok", probes=["sm_int", "peer"], slow={"cycles": 1})
+    assert [host.cli(*PEER).returncode for _ in range(5)] == [0] * 5
+    assert host.examine("ok,slowlink") == 1
+    assert conditions(host, "status")[1][0] == ["peer_slow"]
+    host.examine(f"ok,{fate}")
+    assert conditions(host, "run")[1][0] == []
+
+
+def test_shared_blame_ends_when_it_falls_on_the_partner_in_a_cycle_without_this_card(machine):
+    host = machine("ok,badlink,busy,busy")
+    assert conditions(host, *TINY)[1][0] == ["peer_wrong"]
+    host.set_spec("busy,badlink,ok,ok")
+    host.cli(*TINY)
+    first, second, *_ = conditions(host, *TINY)[1]
+    assert first == [] and "latched" in second

@@ -159,14 +159,24 @@ void pairs_examine(struct pairs *pairs, struct host *host) {
   free(matrix.transfers);
 }
 
+static bool is_out_of_play(const struct card *card) {
+  const struct history *history = &card->history;
+  return history->retired || history->fault || latch_count(&history->latch) ||
+         !card->settings.enabled || history->skip == SKIP_MIG || history->skip == SKIP_ABSENT;
+}
+
 void pairs_release_departed(const struct host *host, struct card *card) {
   struct partner *partners = card->history.peers.partners;
   for (struct partner *partner = partners; partner < partners + PARTNERS_MAX && partner->uuid[0];
        partner++) {
     const struct card *other = roster_find(&host->roster, partner->uuid);
-    if (other ? other->history.retired || other->history.fault || !other->settings.enabled
-              : !host->partial_view) {
+    if (other ? is_out_of_play(other) : !host->partial_view) {
       peers_release_partner(partner);
+    }
+    /* The two may never meet again, as when that card is replaced. */
+    if (other && partner->wrong.guilt == GUILT_SHARED &&
+        latch_has(&other->history.latch, PROBE_peer)) {
+      partner->wrong = (struct suspicion){0};
     }
   }
 }

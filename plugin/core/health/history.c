@@ -15,6 +15,14 @@ size_t latch_count(const struct latch *latch) {
   return count;
 }
 
+bool latch_has(const struct latch *latch, enum probe_id probe) {
+  bool found = false;
+  for (size_t i = 0; i < latch_count(latch); i++) {
+    found |= latch->evidence[i].result.probe == probe;
+  }
+  return found;
+}
+
 const struct result *latch_clearest(const struct latch *latch) {
   size_t count = latch_count(latch);
   size_t best = 0;
@@ -127,6 +135,9 @@ void history_take(struct history *history, const struct exam *exam, const struct
   courtesy_take(&history->courtesy, exam, circumstances->now);
   link_take(&history->link, &exam->properties);
   nvlinks_take(&history->nvlinks, &exam->properties);
+  if (exam->skip == SKIP_MIG) {
+    nvlinks_clear(&history->nvlinks); /* they are down by design now, and are not read */
+  }
   signs_take(&history->signs, &exam->properties, circumstances->now);
   history_take_memory(history, &exam->properties, circumstances->now);
   if (exam->drilled) {

@@ -99,6 +99,8 @@ struct history {
 
 size_t latch_count(const struct latch *latch);
 
+bool latch_has(const struct latch *latch, enum probe_id probe);
+
 /* The result that says most: the first that names an SM, or else the first. */
 const struct result *latch_clearest(const struct latch *latch);
 

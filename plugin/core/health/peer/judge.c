@@ -50,10 +50,7 @@ static void mark_transfer(const struct peer_matrix *matrix, struct marks marks[F
 static void recall(const struct peer_matrix *matrix, struct judgement *judgement, size_t member) {
   const struct history *history = history_of(matrix, member);
   struct marks *marks = judgement->marks;
-  for (size_t i = 0; i < latch_count(&history->latch); i++) {
-    bool of_peer = history->latch.evidence[i].result.probe == PROBE_peer;
-    marks[FAILURE_WRONG].known |= of_peer ? CARD_BIT(member) : 0;
-  }
+  marks[FAILURE_WRONG].known |= latch_has(&history->latch, PROBE_peer) ? CARD_BIT(member) : 0;
   marks[FAILURE_STALLED].known |= history->fault ? CARD_BIT(member) : 0;
   for (size_t i = 0; i < PARTNERS_MAX; i++) {
     const struct partner *partner = &history->peers.partners[i];
