@@ -24,4 +24,5 @@ EXTRA_DIST += \
 	tests/packaging/packages.py \
 	tests/packaging/test_apt.py \
 	tests/packaging/test_packages.py \
-	tests/packaging/test_portability.py
+	tests/packaging/test_portability.py \
+	tests/packaging/test_tarball.py

@@ -45,7 +45,11 @@ def test_the_command_installs_alone_and_the_plugin_works_without_recommended_pac
     assert system.install(*debs(COMMAND)) == {COMMAND}
     system.shell("gpu-selftest check-config")
     system.on_gpus("ok", "gpu-selftest run --light", host=secrets.randbits(31))
-    system.shell(f"rm /{STATE}/*.json")
+    # With no scontrol to drain the node, the epilog fails so that Slurm does.
+    epilog = "SLURMD_NODENAME=node SLURM_JOB_GPUS=0 /usr/share/gpu-selftest/slurm/epilog.sh 2>&1"
+    logged = system.on_gpus("wrong", epilog, status=1, host=secrets.randbits(31))
+    assert logged.startswith("gpu-selftest: draining node: GPU 0, GPU-")
+    system.shell(f"rm -r /{STATE}/*")
 
     added = system.install(*debs(PLUGIN))
     print(f"the plugin brought {len(added)} packages: {sorted(added)}")
