@@ -29,6 +29,11 @@ static void open_view(struct view *view) {
   view->card = roster_card(&view->roster, UUID_A, 1000);
 }
 
+static void close_view(struct view *view) {
+  store_free(&view->store);
+  roster_free(&view->roster);
+}
+
 static bool latch(struct view *view, enum probe_id probe) {
   store_begin(&view->store, view->card);
   card_latch(view->card, &(struct evidence){1001, .result = wrong_result(probe, 2)});
@@ -45,7 +50,7 @@ static size_t latched_after_restart(void) {
   open_view(&view);
   assert_string_equal(view.card->history.damage, "");
   size_t count = latch_count(&view.card->history.latch);
-  roster_free(&view.roster);
+  close_view(&view);
   return count;
 }
 
@@ -61,8 +66,8 @@ TEST(two_processes_see_and_keep_each_others_changes) {
   history_clear(&command.card->history, 1002);
   assert_true(store_commit(&command.store, command.card) && save(&plugin));
   assert_int_equal(latched_after_restart(), 0);
-  roster_free(&plugin.roster);
-  roster_free(&command.roster);
+  close_view(&plugin);
+  close_view(&command);
 }
 
 TEST(a_failure_that_could_not_be_saved_is_saved_later) {
@@ -84,8 +89,8 @@ TEST(a_failure_that_could_not_be_saved_is_saved_later) {
   open_view(&command);
   assert_true(latch(&command, PROBE_d2h) && save(&plugin));
   assert_int_equal(latched_after_restart(), 3);
-  roster_free(&plugin.roster);
-  roster_free(&command.roster);
+  close_view(&plugin);
+  close_view(&command);
 }
 
 TEST(a_writer_that_holds_the_lock_does_not_block_another_for_ever) {
@@ -98,7 +103,7 @@ TEST(a_writer_that_holds_the_lock_does_not_block_another_for_ever) {
   close(held);
   assert_true(save(&view));
   assert_int_equal(latched_after_restart(), 1);
-  roster_free(&view.roster);
+  close_view(&view);
 }
 
 TEST(a_file_that_is_deleted_under_the_plugin_loses_no_failure) {
@@ -108,7 +113,7 @@ TEST(a_file_that_is_deleted_under_the_plugin_loses_no_failure) {
   unlink(FILE_A);
   assert_true(save(&view));
   assert_int_equal(latched_after_restart(), 1);
-  roster_free(&view.roster);
+  close_view(&view);
 }
 
 TEST(a_damaged_file_is_kept_aside_and_degrades_the_card_across_restarts) {
@@ -121,7 +126,7 @@ TEST(a_damaged_file_is_kept_aside_and_degrades_the_card_across_restarts) {
     assert_true(save(&view));
     assert_int_equal(verdict_of(view.card, 1001).health, HEALTH_DEGRADED);
     assert_contains(view.card->history.damage, "format version 2");
-    roster_free(&view.roster);
+    close_view(&view);
   }
   glob_t aside;
   assert_int_equal(glob(FILE_A ".damaged-*", 0, NULL, &aside), 0);
