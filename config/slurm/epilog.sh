@@ -32,7 +32,7 @@ examine_once() {
 }
 
 skipped_for() {
-  printf '%s\n' "$report" | grep -Eqx "      \"skip_reason\": \"$1\",?" && [ "$(exit_of "$report")" != 2 ]
+  a_gpu_has "$report" "\"skip_reason\": \"$1\"" && [ "$(exit_of "$report")" != 2 ]
 }
 
 # Sets `report`. With none at all, the driver does not list a card that Slurm named, and only an

@@ -46,6 +46,11 @@ report_has() {
   printf '%s\n' "$1" | grep -Eqx "  $2,?"
 }
 
+# a_gpu_has REPORT FIELD: the same for any of its GPUs, whose fields are indented further.
+a_gpu_has() {
+  report_has "$1" "    $2"
+}
+
 draining() {
   within 4 sinfo --noheader --nodes "$SLURMD_NODENAME" --format %T | grep -Eq '^(drain|fail)'
 }

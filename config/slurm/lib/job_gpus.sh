@@ -29,7 +29,7 @@ addresses_of() {
 # numbers_are_indexes COUNT: false if Slurm counts MIG instances, leaves cards out, or may go by
 # device files that are in another order than the bus.
 numbers_are_indexes() {
-  within 2 gpu-selftest status --format json | grep -q '^      "parent_uuid": ' && return 1
+  a_gpu_has "$(within 2 gpu-selftest status --format json)" '"parent_uuid": .*' && return 1
   device_minors | awk -v managed="$1" '
     $1 != NR - 1 { differ = 1 }
     END { exit differ || (NR && managed != "" && managed != NR) }'
