@@ -38,6 +38,11 @@ NOTIFICATION = re.compile(
 PUTVAL = re.compile(r'PUTVAL "?[^/]+/gpu_selftest-([^/]+)/(.+?)"? interval=\S+ ([\d.]+):(\S+)')
 
 
+def make_variable(name):
+    """What configure set it to in the build's Makefile."""
+    return re.search(f"^{name} = (.*)", (BUILD / "Makefile").read_text(), re.MULTILINE)[1]
+
+
 def wait_until(condition, what="a condition", patience=PATIENCE):
     """Returns the first true value of condition()."""
     deadline = time.monotonic() + patience

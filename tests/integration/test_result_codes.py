@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD
+from harness import BUILD, make_variable
 
 DRIVER = Path(__file__).parents[2] / "plugin/worker/driver"
 BLAMING = {"FAULT", "LOST", "RESET", "REFUSED"}
@@ -21,7 +21,7 @@ def table(library):
 
 @pytest.mark.parametrize("library", ["cuda", "nvml"])
 def test_no_code_of_the_header_is_left_out(library):
-    flags = re.search(r"^CUDA_CPPFLAGS = (.*)", (BUILD / "Makefile").read_text(), re.MULTILINE)[1]
+    flags = make_variable("CUDA_CPPFLAGS")
     command = ["cc", "-E", *flags.split(), "-include", f"{library}.h", "-xc", "/dev/null"]
     header = subprocess.check_output(command, cwd=BUILD, text=True)
     codes = re.findall(rf"\b{library.upper()}_ERROR_(\w+) *= *(\d+)", header)

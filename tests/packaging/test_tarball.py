@@ -1,23 +1,18 @@
 """The tarball's own ways to build, with the kernels that the packages have."""
 
 import os
-import re
 import subprocess
 
 import pytest
 
-from harness import BUILD
+from harness import make_variable
 from packages import built, run
 
 
 @pytest.fixture
 def configure(tmp_path):
     run("tar", "-C", tmp_path, "--strip-components=1", "-xf", built("*.tar.gz"))
-    makefile = (BUILD / "Makefile").read_text()
-    toolkit = [
-        f"{ours}={re.search(f'^{theirs} = (.*)$', makefile, re.MULTILINE)[1]}"
-        for ours, theirs in (("NVCC", "NVCC"), ("CPPFLAGS", "CUDA_CPPFLAGS"))
-    ]
+    toolkit = [f"NVCC={make_variable('NVCC')}", f"CPPFLAGS={make_variable('CUDA_CPPFLAGS')}"]
 
     def configure(*flags):
         command = ["./configure", f"--prefix={tmp_path}/prefix", "CFLAGS=-O0", *toolkit, *flags]

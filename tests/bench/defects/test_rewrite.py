@@ -12,7 +12,7 @@ from ptx import Kernel, parse, split_kernels
 from rewrite import rewrite
 from sites import Sites
 
-from harness import BUILD
+from harness import make_variable
 
 SAMPLE = {k.name: k for k in split_kernels(Path(__file__).with_name("sample.ptx").read_text())}
 REGISTERS = ".reg .pred %p<4>; .reg .b16 %h<4>; .reg .b32 %r<9>; .reg .b64 %rd<9>;"
@@ -29,7 +29,7 @@ def safe_texts(kernel, kind):
 
 @pytest.fixture
 def assemble(tmp_path, monkeypatch):
-    nvcc = Path(re.findall(r"^NVCC = (.*)", (BUILD / "Makefile").read_text(), re.MULTILINE)[0])
+    nvcc = Path(make_variable("NVCC"))
     monkeypatch.setenv("PATH", f"{nvcc.parent}:{os.environ['PATH']}")
     return lambda kernel, kind: images.assemble(kernel, kind, tmp_path).read_bytes()
 
