@@ -22,6 +22,7 @@ READS = 20
 ROUNDS = 5
 THREADS = 5  # collectd's default, for reading and for writing
 READING_THREADS = ("reader", "gpu_publisher")
+PROBE = "mem_read"  # quick to simulate, and keeps a baseline
 
 
 @contextmanager
@@ -59,10 +60,10 @@ def thread_seconds(collectd, name):
 
 
 def cycles_done(collectd, gpus):
-    """The fewest runs of sm_int that any GPU has stored."""
+    """The fewest runs of PROBE that any GPU has stored."""
     files = list(collectd.machine.state_dir.glob("*.json"))
     probes = [json.loads(file.read_text())["history"].get("probes", {}) for file in files]
-    runs = [each.get("sm_int", {}).get("runs", 0) for each in probes]
+    runs = [each.get(PROBE, {}).get("runs", 0) for each in probes]
     return min(runs) if len(runs) == gpus else 0
 
 
@@ -117,9 +118,9 @@ def measure_peak(gpus):
 
 
 def measure_drift(gpus, cycles):
-    print(f"\n{gpus} GPUs, sm_int only; sampled while paused, so that no worker's pipes are open")
+    print(f"\n{gpus} GPUs, {PROBE} only; sampled while paused, so that no worker's pipes are open")
     print("cycles  resident KiB  descriptors")
-    with running(gpus, interval="100ms", probes=["sm_int"]) as collectd:
+    with running(gpus, interval="100ms", probes=[PROBE]) as collectd:
         for step in range(1, 6):
             await_cycles(collectd, gpus, cycles * step // 5)
             collectd.machine.cli("pause").check_returncode()
@@ -133,7 +134,7 @@ def measure_drift(gpus, cycles):
 def measure_shutdown():
     print("\nFrom SIGTERM to collectd's exit, with one worker that is")
     for word in ("hang", "stuck"):
-        with running(2, probes=["sm_int"], last=word) as collectd:
+        with running(2, probes=[PROBE], last=word) as collectd:
             collectd.wait(lambda: cycles_done(collectd, 1))
             time.sleep(1)
             start = time.monotonic()
