@@ -66,11 +66,12 @@ include packaging/helm/Makefile.inc
 include tests/sim/Makefile.inc
 include tests/unit/Makefile.inc
 include tests/histories/Makefile.inc
+# Tests start in this order, and the longest of all is in tests/gpu.
+include tests/gpu/Makefile.inc
 include tests/integration/Makefile.inc
 include tests/release/Makefile.inc
 include tests/fleet/Makefile.inc
 include tests/kubernetes/Makefile.inc
-include tests/gpu/Makefile.inc
 include tests/bench/Makefile.inc
 include tests/bench/defects/Makefile.inc
 
