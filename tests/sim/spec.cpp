@@ -18,6 +18,18 @@ std::string variable(const char *name) {
   return value ? value : "";
 }
 
+// Each library has its own copy of this code. The first to ask leaves its reading in the
+// environment for the other, so that a change of the file cannot show one worker two hosts.
+std::string read_spec() {
+  std::string spec = variable("GPU_SIM");
+  if (!variable("GPU_SIM_FILE").empty()) {
+    std::ifstream(variable("GPU_SIM_FILE")) >> spec;
+    setenv("GPU_SIM", spec.c_str(), 1);
+    unsetenv("GPU_SIM_FILE");
+  }
+  return spec;
+}
+
 Host read_host() {
   const std::set<std::string> drivers = {"none", "nodriver", "olddriver", "hunginventory"};
   const std::set<std::string> words = {
@@ -32,10 +44,7 @@ Host read_host() {
   const std::set<std::string> link_words = {
       "linkdown",  "nolinks",    "bridged", "unbridged", "noisylink", "oldlinks", "newlinks",
       "badfabric", "sickfabric", "badlink", "slowlink",  "hanglink",  "nopeer"};
-  std::string spec = variable("GPU_SIM");
-  if (!variable("GPU_SIM_FILE").empty()) {
-    std::ifstream(variable("GPU_SIM_FILE")) >> spec;
-  }
+  std::string spec = read_spec();
   Host found;
   if (drivers.count(spec)) {
     found.driver = spec;
