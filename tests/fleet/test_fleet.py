@@ -61,7 +61,10 @@ def labels(machine, position, name, **more):
 @contextmanager
 def broken(fleet, machine, spec):
     """Yields the alerts while GPU 1 is faulty, then mends and clears it."""
+    # Between cycles: a card that passes its exam and then spoils a pair casts doubt on its partner.
+    assert machine.cli("pause").returncode == 0
     machine.set_spec(spec)
+    assert machine.cli("resume").returncode == 0
     try:
         yield await_alerts(fleet)
     finally:
