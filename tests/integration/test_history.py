@@ -2,6 +2,7 @@
 
 import getpass
 import json
+import os
 import socket
 
 import pytest
@@ -182,13 +183,32 @@ def replace_the_card(host):
     host.set_spec("ok")
 
 
+def test_a_clear_during_the_inventory_does_not_make_a_replaced_card_lost(machine):
+    host = machine("wrong")
+    old = host.uuid(0)
+    host.cli()
+    replace_the_card(host)
+    # The inventory's worker waits at this pipe for its simulated cards.
+    spec = host.directory / "spec"
+    spec.unlink()
+    os.mkfifo(spec)
+    with spec.open("r+b", buffering=0) as gate, Collectd(host) as collectd:
+        collectd.wait(host.workers)
+        assert host.cli("clear", old).returncode == 0
+        host.set_spec("ok")
+        gate.write(b"ok\n")
+        collectd.wait_for_cycles(host.uuid(0), "sm_int", 2)
+    assert [each.severity for each in collectd.notifications(old)] == ["FAILURE", "OKAY"]
+    assert [gpu["uuid"] for gpu in host.json("status")[1]] == [host.uuid(0)]
+
+
 def test_the_clear_of_a_replaced_card_is_announced_with_its_reason(machine):
     host = machine("wrong")
     old = host.uuid(0)
     host.cli()
     replace_the_card(host)
     with Collectd(host) as collectd:
-        collectd.wait_for_notifications(1, old)
+        collectd.wait_for(host.uuid(0), {"health-overall": 0})
         assert host.cli("clear", old, "--reason", "ticket 4711").returncode == 0
         message = collectd.wait_for_notifications(2, old)[1].message
     assert "cleared by" in message and message.endswith("ticket 4711")

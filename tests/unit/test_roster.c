@@ -1,6 +1,7 @@
 #include "tests/unit/fixtures.h"
 
 #include "core/cycle/reconcile.h"
+#include "core/state/merge.h"
 
 #define PCI_A "0000:01:00.0"
 
@@ -81,6 +82,22 @@ TEST(when_all_its_instances_vanish_the_card_itself_is_expected) {
   survey(*state, INVENTORY_COMPLETE, NULL, NULL, "GPU-a ");
 }
 
+TEST(a_file_written_during_a_survey_does_not_bring_back_the_old_slot) {
+  struct roster *roster = *state;
+  survey(roster, INVENTORY_COMPLETE, &card_a, NULL, "GPU-a ");
+  struct card *card = roster->cards[0];
+  card->history.link.width.best = 16;
+  const struct history stored = card->history;
+  merge_stored(card, &stored);
+  assert_int_equal(card->history.link.width.best, 16);
+
+  const struct gpu_identity moved = {UUID_A, .pci = "0000:03:00.0"};
+  survey(roster, INVENTORY_COMPLETE, &moved, NULL, "GPU-a ");
+  merge_stored(card, &stored);
+  assert_string_equal(card->history.gpu.pci, moved.pci);
+  assert_int_equal(card->history.link.width.best, 0);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test_setup_teardown(a_card_that_is_no_longer_listed_is_still_expected,
@@ -92,6 +109,9 @@ int main(void) {
                                       free_roster),
       cmocka_unit_test_setup_teardown(when_all_its_instances_vanish_the_card_itself_is_expected,
                                       make_roster, free_roster),
+      cmocka_unit_test_setup_teardown(
+          a_file_written_during_a_survey_does_not_bring_back_the_old_slot, make_roster,
+          free_roster),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,10 +7,6 @@
 static struct card *enrol(struct roster *roster, const struct gpu_identity *gpu, double now) {
   struct card *card = roster_card(roster, gpu->uuid, now);
   if (card) {
-    if (strcmp(card->history.gpu.pci, gpu->pci) != 0) {
-      card->history.link = (struct link){0}; /* another slot may be another width */
-      nvlinks_forget_wiring(&card->history.nvlinks);
-    }
     history_take_identity(&card->history, gpu);
     card->settings = config_for_gpu(roster->config, gpu);
     card->history.retired = card->forgotten = false;

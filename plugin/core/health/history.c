@@ -118,6 +118,10 @@ void history_take_memory(struct history *history, const struct properties *prope
 
 void history_take_identity(struct history *history, const struct gpu_identity *gpu) {
   const struct gpu_identity known = history->gpu;
+  if (strcmp(known.pci, gpu->pci) != 0) {
+    history->link = (struct link){0}; /* another slot may be another width */
+    nvlinks_forget_wiring(&history->nvlinks);
+  }
   history->gpu = *gpu;
   TEXT_SET(history->gpu.serial, "%s", gpu->serial[0] ? gpu->serial : known.serial);
   TEXT_SET(history->gpu.board_part, "%s", gpu->board_part[0] ? gpu->board_part : known.board_part);

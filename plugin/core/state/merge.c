@@ -32,6 +32,9 @@ void merge_stored(struct card *card, const struct history *stored) {
   merge_latch(card, stored, cleared);
   merged.latch = ours->latch;
   merged.cleared = cleared ? stored->cleared : ours->cleared;
+  /* What our survey found stands: the file may have been written while it ran. */
+  bool retiring = ours->retired && card->storage.unsaved;
+  merged.retired |= retiring;
   if (card->listed) {
     history_take_identity(&merged, &ours->gpu);
     merged.retired = false;
@@ -61,6 +64,6 @@ void merge_stored(struct card *card, const struct history *stored) {
     memcpy(merged.fault_reason, ours->fault_reason, sizeof merged.fault_reason);
   }
   card->history = merged;
-  card->storage.unsaved = newer || ahead || card->storage.unsaved_results > 0;
+  card->storage.unsaved = newer || ahead || retiring || card->storage.unsaved_results > 0;
   card->storage.set_aside = false;
 }
