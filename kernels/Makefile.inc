@@ -1,16 +1,14 @@
 kernel_sources = \
 	kernels/cuda/platform.cuh \
+	kernels/dense.cu \
 	kernels/drill.cu \
-	kernels/floats.cu \
 	kernels/hopper.cu \
 	kernels/injection.h \
-	kernels/integers.cu \
 	kernels/kernel.cuh \
 	kernels/memory/memory.cuh \
 	kernels/memory/memory.h \
 	kernels/memory/pattern.h \
 	kernels/mix.h \
-	kernels/movers.cu \
 	kernels/peer.cu \
 	kernels/peer/reduction.cuh \
 	kernels/peer/reduction.h \
@@ -37,6 +35,7 @@ kernel_sources = \
 	kernels/sm/dense.cuh \
 	kernels/sm/dense.h \
 	kernels/sm/engine.cuh \
+	kernels/sm/ensemble.cuh \
 	kernels/sm/exchange.cuh \
 	kernels/sm/fragments.cuh \
 	kernels/sm/instruction.cuh \
@@ -56,6 +55,7 @@ kernel_sources = \
 	kernels/sm/mixed.cuh \
 	kernels/sm/mixed.h \
 	kernels/sm/mma.cuh \
+	kernels/sm/movers.cuh \
 	kernels/sm/operands.cuh \
 	kernels/sm/operands.h \
 	kernels/sm/registers.cuh \
@@ -73,8 +73,8 @@ kernel_sources = \
 	kernels/sm/wgmma_rate.h
 
 # One for each row of plugin/worker/driver/images.h.
-kernel_images = kernels/portable.fatbin kernels/integers.fatbin kernels/floats.fatbin \
-	kernels/movers.fatbin kernels/hopper.fatbin kernels/drill.fatbin kernels/peer.fatbin
+kernel_images = kernels/dense.fatbin kernels/portable.fatbin kernels/hopper.fatbin \
+	kernels/drill.fatbin kernels/peer.fatbin
 EXTRA_DIST += $(kernel_sources)
 CLEANFILES += $(kernel_images) $(kernel_images:=.d)
 
@@ -86,7 +86,7 @@ kernel_compile = $(NVCC) -fatbin $(kernel_flags) $(NVCCFLAGS) -MMD -MP -MF $@.d 
 kernel_gencode = $(NVCC_GENCODE)
 kernels/hopper.fatbin: kernel_gencode = $(NVCC_GENCODE_HOPPER)
 # Each block has an SM to itself. Left to guess, the compiler spills registers to fit a second.
-kernels/movers.fatbin: kernel_flags += -Xptxas=--minnctapersm=1
+kernels/dense.fatbin: kernel_flags += -Xptxas=--minnctapersm=1
 
 # An image for none of the chosen architectures is an empty file.
 kernels/%.fatbin: kernels/%.cu

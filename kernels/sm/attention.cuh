@@ -9,6 +9,8 @@
 
 namespace {
 
+static_assert(int{LAYER_TABLE_BYTES} <= DENSE_TABLE_BYTES_MAX, "the frame fetches no more");
+
 template <class Product> class Attention {
 public:
   static constexpr uint32_t WORDS = ATTENTION_WORDS;

@@ -24,11 +24,14 @@ struct Digest {
 };
 
 struct Transcribe {
-  uint32_t *next; // null in a thread that only keeps the others company
+  uint32_t *words;
+  bool writes; // not in a thread that only keeps the others company
+  size_t count = 0;
   DEVICE void operator()(uint32_t word) {
-    if (next) {
-      *next++ = word;
+    if (writes) {
+      words[count] = word;
     }
+    count++;
   }
 };
 
@@ -42,38 +45,65 @@ DEVICE void spell_out(Subject &subject, uint32_t tile, bool sample, uint32_t *wo
     subject.spell(tile, sample ? me : 0, sample ? DENSE_LANES : 1,
                   words + (sample ? tile : me) * Subject::WORDS);
   } else {
-    Transcribe take = {words + (sample ? tile * WARP + me : me) * Subject::WORDS};
-    take.next = sample && me >= WARP ? nullptr : take.next;
+    Transcribe take = {words + (sample ? tile * WARP + me % WARP : me) * Subject::WORDS,
+                       !sample || me < WARP};
     subject.answer(tile, take);
   }
 }
 
 struct DenseScratch {
-  uint64_t block_digest[WARP];
-  uint32_t block_sample[WARP];
   uint32_t odd_lane;
   uint32_t digests[SCREEN_THREADS];
+  uint32_t samples[SCREEN_THREADS];
 };
 static_assert(sizeof(DenseScratch) <= DENSE_TABLE_OFFSET, "the table would overwrite it");
 
+// The loops are rolled: code that runs once takes longer to fetch than to execute.
 DEVICE void report_dense(const dense_args &args, uint32_t digest, uint32_t sample, uint32_t sm,
                          uint64_t start) {
   DenseScratch &scratch = *shared_memory<DenseScratch>();
   const uint32_t me = threadIdx.x;
   scratch.digests[me] = digest;
+  scratch.samples[me] = sample;
   __syncthreads();
   const uint32_t peer = scratch.digests[me ^ WARP];
   if (digest != peer && peer == scratch.digests[me ^ 2 * WARP]) {
     atomicMin(&scratch.odd_lane, scheduler_id() * WARP + me % WARP);
   }
-  const Tap none(nullptr);
-  const uint64_t total =
-      block_reduce<SCREEN_THREADS>(screen_term(digest, me), Add(), none, scratch.block_digest);
-  sample = block_reduce<SCREEN_THREADS>(sample_term(sample, me % WARP), Add(), none,
-                                        scratch.block_sample);
+  __syncthreads();
+  if (me >= WARP) {
+    return;
+  }
+  uint64_t total = 0;
+  uint32_t samples = 0;
+  ROLLED for (uint32_t thread = me; thread < SCREEN_THREADS; thread += WARP) {
+    total += screen_term(scratch.digests[thread], thread);
+    samples += sample_term(scratch.samples[thread], me);
+  }
+  ROLLED for (uint32_t distance = 1; distance < WARP; distance *= 2) {
+    total += shuffle_down(total, distance);
+    samples += shuffle_down(samples, distance);
+  }
   if (me == 0) {
     at<sm_report>(args.reports)[blockIdx.x] = {
-        total + mix64(sample), sm_cycles() - start, sm, sm_id(), scratch.odd_lane, sample};
+        total + mix64(samples), sm_cycles() - start, sm, sm_id(), scratch.odd_lane, samples};
+  }
+}
+
+// A thread's loads are all in flight together.
+DEVICE void fetch_table(const dense_args &args) {
+  constexpr uint32_t EACH = (DENSE_TABLE_BYTES_MAX / sizeof(uint4) - 1) / SCREEN_THREADS + 1;
+  const uint32_t count = args.table_bytes / sizeof(uint4);
+  uint4 vectors[EACH] = {};
+  UNROLL for (uint32_t i = 0; i < EACH; i++) {
+    if (const uint32_t index = i * SCREEN_THREADS + threadIdx.x; index < count) {
+      vectors[i] = load_past_l1(at<uint4>(args.table) + index);
+    }
+  }
+  UNROLL for (uint32_t i = 0; i < EACH; i++) {
+    if (const uint32_t index = i * SCREEN_THREADS + threadIdx.x; index < count) {
+      dense_table<uint4>()[index] = vectors[i];
+    }
   }
 }
 
@@ -81,9 +111,7 @@ template <class Subject> DEVICE void dense(const dense_args &args, const Tap & /
   const uint32_t sm = sm_id();
   const uint64_t start = sm_cycles();
   const uint32_t me = threadIdx.x;
-  ROLLED for (uint32_t i = me; i < args.table_bytes / sizeof(uint4); i += SCREEN_THREADS) {
-    dense_table<uint4>()[i] = load_past_l1(at<uint4>(args.table) + i);
-  }
+  fetch_table(args);
   shared_memory<DenseScratch>()->odd_lane = NO_LANE;
   __syncthreads();
   Subject subject(args);

@@ -13,6 +13,7 @@ enum {
   DENSE_LANES = 128,
   DENSE_GROUPS = SCREEN_THREADS / DENSE_LANES,
   DENSE_TABLE_OFFSET = 8192, /* in shared memory; the bytes before it are the frame's own */
+  DENSE_TABLE_BYTES_MAX = 24576,
 };
 
 struct dense_args {
@@ -20,7 +21,7 @@ struct dense_args {
   uint64_t reports;
   uint64_t table;       /* copied into shared memory first */
   uint64_t memory;      /* device memory for the subject's own use, or 0 */
-  uint32_t table_bytes; /* a multiple of 16 */
+  uint32_t table_bytes; /* a multiple of 16, up to DENSE_TABLE_BYTES_MAX */
   uint32_t first_tile;
   uint32_t tiles;
   uint32_t sample_tiles; /* at most 32 */

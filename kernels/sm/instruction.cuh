@@ -1,5 +1,4 @@
-// The subject of the dense exam for one instruction that takes up to three operands. An instruction
-// with one gets the exclusive or of two tables' values, so that its 144 questions differ too.
+// The subject of the dense exam for one instruction that takes up to three operands.
 #pragma once
 
 #include "kernels/sm/instruction.h"
@@ -29,49 +28,45 @@ public:
     const uint32_t lane = SAME_IN_EVERY_LANE ? 0 : threadIdx.x % WARP;
     Word<A> a[TILE_SIDE];
     Word<SECOND> b[TILE_SIDE];
-    Word<C> c[TILE_SIDE] = {};
+    Word<THIRD> c[TILE_SIDE] = {};
     Values<A>(seed, tile, lane, 0).load(a);
     Values<SECOND>(seed, tile, lane, 1).load(b);
-    if constexpr (C != NONE) {
-      Values<C>(seed, tile, lane, 2).load(c);
+    if constexpr (THIRD != NONE) {
+      Values<THIRD>(seed, tile, lane, 2).load(c);
     }
     ROLLED for (uint32_t done = 0; done < TILE_QUESTIONS; done += UNROLLED) {
       UNROLL for (uint32_t question = 0; question < UNROLLED; question++) {
         take_words(take, ask(question, a, b, c));
       }
-      advance(b, 1);
-      advance(c, 2);
+      advance<UNROLLED>(b, 1);
+      advance<UNROLLED>(c, 2);
     }
   }
 
   DEVICE void spell(uint32_t tile, uint32_t first, uint32_t stride, uint32_t *words) const {
     const Values<A> a(seed, tile, 0, 0);
     const Values<SECOND> b(seed, tile, 0, 1);
-    const Values<C> c(seed, tile, 0, 2);
+    const Values<THIRD> c(seed, tile, 0, 2);
     ROLLED for (uint32_t question = first; question < TILE_QUESTIONS; question += stride) {
       reinterpret_cast<Word<RESULT> *>(words)[question] = ask(question, a, b, c);
     }
   }
 
 private:
-  static constexpr format SECOND = B == NONE ? A : B; // NOLINT(bugprone-branch-clone)
-
-  // Rotates an operand's values, so that the same code asks the next questions.
-  template <class T> static DEVICE void advance(T (&values)[TILE_SIDE], uint32_t operand) {
-    T rotated[TILE_SIDE];
-    UNROLL for (uint32_t i = 0; i < TILE_SIDE; i++) {
-      rotated[i] = values[question_value(UNROLLED + i, operand)];
-    }
-    memcpy(values, rotated, sizeof values);
-  }
+  // The formats of the tables.
+  static constexpr uint32_t SCRAMBLED = SCRAMBLED_OPERAND(REACH, B, C);
+  static constexpr format SECOND = SCRAMBLED == 0 ? A : B; // NOLINT(bugprone-branch-clone)
+  static constexpr format THIRD = SCRAMBLED == 1 ? B : C;  // NOLINT(bugprone-branch-clone)
 
   template <class As, class Bs, class Cs>
   DEVICE Word<RESULT> ask(uint32_t question, const As &as, const Bs &bs, const Cs &cs) const {
     const Word<A> a = as[question_value(question, 0)];
     const Word<SECOND> b = bs[question_value(question, 1)];
     const uint64_t cell = cells + sizeof(Word<RESULT>) * SCREEN_THREADS * (question % CELLS);
-    if constexpr (B == NONE) {
+    if constexpr (SCRAMBLED == 0) {
       return Execute::run(a ^ b, 0, 0, cell);
+    } else if constexpr (SCRAMBLED == 1) {
+      return Execute::run(a, b ^ cs[question_value(question, 2)], 0, cell);
     } else {
       return Execute::run(a, b, cs[question_value(question, 2)], cell);
     }

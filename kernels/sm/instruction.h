@@ -20,8 +20,14 @@
 /* What an instruction touches beyond its lane's registers. */
 enum reach { REACH_LANE, REACH_WARP, REACH_SHARED, REACH_GLOBAL };
 
+/* A tile has 12 values of each operand. Where the questions could hardly differ otherwise, the last
+ * operand is scrambled by those of the next table: an instruction's only one, and the one that an
+ * atomic sends to memory. Gives that operand, or OPERANDS for none. */
+#define SCRAMBLED_OPERAND(reach, b, c)                                                             \
+  ((b) == NONE ? 0 : (c) == NONE && (reach) >= REACH_SHARED ? 1 : OPERANDS)
+
 /* Only an instruction that gets many questions is worth the code for a whole tile. */
-#define UNROLLED_QUESTIONS(thousands) ((thousands) >= 64 ? TILE_QUESTIONS : TILE_QUESTIONS / 4)
+#define UNROLLED_QUESTIONS(thousands) ((thousands) >= 24 ? TILE_QUESTIONS : TILE_QUESTIONS / 4)
 
 /* An instruction that reaches memory has a few cells in each thread, and uses them in turn. */
 enum { CELLS = 4, CELL_BYTES_PER_SM = CELLS * SCREEN_THREADS * 8 };

@@ -1,4 +1,4 @@
-// The steps that attention and normalisation share (mixed.h).
+// The steps that the variants of sm_mixed share (mixed.h).
 #pragma once
 
 #include "kernels/sm/cargo.cuh"
@@ -24,9 +24,14 @@ template <class Take> DEVICE float row_sum(Take &take, float value) {
   return across_row(take, value, [](float a, float b) { return a + b; });
 }
 
-template <class Take> DEVICE uint32_t taken_as_bf16(Take &take, float low, float high) {
+DEVICE uint32_t as_bf16(float low, float high) {
   uint32_t pair;
   asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+  return pair;
+}
+
+template <class Take> DEVICE uint32_t taken_as_bf16(Take &take, float low, float high) {
+  const uint32_t pair = as_bf16(low, high);
   take(pair);
   return pair;
 }

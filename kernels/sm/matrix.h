@@ -26,7 +26,7 @@ EVERYWHERE uint32_t matrix_addend(uint32_t a, uint32_t b, uint32_t c_words) {
 
 /* clang-format off */
 #define MMA_INSTRUCTIONS(ROW) \
-  ROW(sm_tensor, bf16, 4_2_4, "bf16", "mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32", BF16X2, BF16X2, F32, 4, 2, 4, 80, 64, "HMMA.16816.F32.BF16") \
+  ROW(sm_tensor, bf16, 4_2_4, "bf16", "mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32", BF16X2, BF16X2, F32, 4, 2, 4, 80, 24, "HMMA.16816.F32.BF16") \
   ROW(sm_tensor, fp16, 4_2_4, "fp16", "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32", F16X2, F16X2, F32, 4, 2, 4, 80, 16, "HMMA.16816.F32") \
   ROW(sm_tensor, fp16_k8, 2_1_4, "fp16 k8", "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32", F16X2, F16X2, F32, 2, 1, 4, 75, 8, "HMMA.1688.F32") \
   ROW(sm_tensor, fp16_sums, 4_2_2, "fp16 into fp16", "mma.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16", F16X2, F16X2, F16X2, 4, 2, 2, 80, 8, "HMMA.16816.F16") \

@@ -52,9 +52,7 @@ public:
       squares = taken(take, __fmaf_rn(value, value, squares));
     }
     const float variance = __fmaf_rn(row_sum(take, squares), PER_VALUE, 0x1p-120F);
-    float scale;
-    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(scale) : "f"(variance));
-    taken(take, scale);
+    const float scale = taken(take, approximate_reciprocal_sqrt(variance));
 
     const int32_t gain = tile_exponent(seed, tile, 1, 120);
     UNROLL for (uint32_t i = 0; i < LAYER_VALUES; i++) {

@@ -14,4 +14,21 @@ enum {
   NORMALISATION_WORDS = 5 * LAYER_VALUES + 2 * ROW_REDUCTION_WORDS + 1,
 };
 
+/* The results of one step of the ensemble (ensemble.cuh), in the order in which they are digested.
+ * A step has the operands a, b and c of one question of operands.h. */
+#define ENSEMBLE_RESULTS(RESULT)                                                                   \
+  RESULT(fused, "fma.rn.f32 of a, b, c")                                                           \
+  RESULT(sum, "add.rn.f32 of a, b")                                                                \
+  RESULT(product, "mul.rn.f32 of a, b")                                                            \
+  RESULT(most, "max.f32 of a, b")                                                                  \
+  RESULT(pair, "cvt.rn.bf16x2.f32 of a, b")                                                        \
+  RESULT(power, "ex2.approx.ftz.f32 of a + b")                                                     \
+  RESULT(root, "rsqrt.approx.ftz.f32 of |a + b|")                                                  \
+  RESULT(swapped, "shfl.sync.bfly.b32 of a lane's a + b")                                          \
+  RESULT(sums[0], "word 0 of a bf16 mma of the latest pairs")                                      \
+  RESULT(sums[1], "word 1 of a bf16 mma of the latest pairs")                                      \
+  RESULT(sums[2], "word 2 of a bf16 mma of the latest pairs")                                      \
+  RESULT(sums[3], "word 3 of a bf16 mma of the latest pairs")
+enum { ENSEMBLE_STEP_WORDS = 12 };
+
 #endif

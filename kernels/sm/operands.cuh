@@ -8,6 +8,8 @@
 
 namespace {
 
+static_assert(int{OPERAND_TABLE_BYTES} <= DENSE_TABLE_BYTES_MAX, "the frame fetches no more");
+
 template <format FORMAT> using Word = std::conditional_t<(FORMAT >= B64), uint64_t, uint32_t>;
 
 // For inline PTX: the constraint of a register that holds this format.
@@ -59,6 +61,16 @@ private:
   const uint4 *first;
   Word<FORMAT> mask;
 };
+
+// Rotates an operand's values, so that the code for some questions asks the next as many.
+template <uint32_t QUESTIONS, class T>
+DEVICE void advance(T (&values)[TILE_SIDE], uint32_t operand) {
+  T rotated[TILE_SIDE];
+  UNROLL for (uint32_t i = 0; i < TILE_SIDE; i++) {
+    rotated[i] = values[question_value(QUESTIONS + i, operand)];
+  }
+  memcpy(values, rotated, sizeof values);
+}
 
 template <class Take> DEVICE void take_words(Take &take, uint32_t result) {
   take(result);

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "probes/sm/bulk.h"
 #include "probes/sm/dense.h"
+#include "probes/sm/screen.h"
 
 #define PROBE_ADDRESS(name, ...) &probe_##name,
 const struct probe *const probes[PROBE_COUNT] = {PROBE_TABLE(PROBE_ADDRESS)};
@@ -25,8 +27,10 @@ const struct variant *probes_variant(enum probe_id probe, const char *name) {
 }
 
 bool probes_can_plan_ahead(const struct run *run) {
-  /* Of the dense variants, only the copies need an address in their plan, for tensor maps. */
-  return run->variant->enqueue == dense_enqueue && run->result.probe != PROBE_sm_copy;
+  const struct variant *variant = run->variant;
+  /* These two frames take addresses only as they enqueue, but a tensor map has one in it. */
+  return (variant->enqueue == dense_enqueue || variant->enqueue == screen_enqueue) &&
+         variant->plan != bulk_plan_tensor;
 }
 
 size_t probes_start(struct run *runs, struct device *device, probe_set chosen,

@@ -54,6 +54,10 @@ OTHER_KERNELS = [
     *(("sm_mixed_attention", opcode, 16) for opcode in ("HMMA.BF16", "MUFU.EX2")),
     ("sm_mixed_attention_wgmma", "HGMMA.BF16", 4),
     ("sm_mixed_attention_wgmma", "MUFU.EX2", 16),
+    *(
+        ("sm_mixed_ensemble", opcode, 24)  # twelve steps, digested and spelled out
+        for opcode in "FFMA FADD FMUL FMNMX F2FP.BF16 MUFU.EX2 MUFU.RSQ SHFL HMMA.BF16".split()
+    ),
     ("sm_mixed_normalisation", "MUFU.RSQ", 1),
 ]
 

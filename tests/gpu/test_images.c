@@ -4,8 +4,8 @@
 static void a_card_newer_than_the_build_gets_only_what_compiles_quickly(void **state) {
   (void)state;
   const unsigned sibling = NEWEST_ARCHITECTURE / 10 * 10 + 9;
-  assert_true(image_serves(&images[IMAGE_floats], sibling));
-  assert_false(image_serves(&images[IMAGE_floats], sibling + 1));
+  assert_true(image_serves(&images[IMAGE_dense], sibling));
+  assert_false(image_serves(&images[IMAGE_dense], sibling + 1));
   assert_true(image_serves(&images[IMAGE_portable], sibling + 1));
 }
 

@@ -50,6 +50,7 @@ template <class T> T flushed(T x) {
 
 // clang-format off
 SIMULATE(sm_int_mad_lo_s32, LANE, B32, B32, B32, B32, uint32_t, a * b + c)
+SIMULATE(sm_int_mul_lo_s32, LANE, B32, B32, B32, NONE, uint32_t, (a * b))
 SIMULATE(sm_int_rem_u32, LANE, B32, B32, B32, NONE, uint32_t, b ? a % b : a)
 SIMULATE(sm_int_shfl_bfly_b32, WARP, B32, B32, SHIFT, NONE, uint32_t, __shfl_xor_sync(ALL_LANES, a, b % WARP))
 SIMULATE(sm_fp32_fma_rn_ftz, LANE, F32, F32, F32, F32, float, flushed(std::fma(flushed(a), flushed(b), flushed(c))))
@@ -61,4 +62,5 @@ SIMULATE(sm_fp64_sqrt_rn, LANE, F64, F64, NONE, NONE, double, std::sqrt(a))
 SIMULATE(sm_convert_rn_f32_f64, LANE, F32, F64, NONE, NONE, double, static_cast<float>(a))
 SIMULATE(sm_convert_rni_f32_f32, LANE, F32, F32, NONE, NONE, float, std::nearbyint(a))
 SIMULATE(sm_special_ex2_f32, LANE, F32, F32, NONE, NONE, float, std::exp2(a))
+SIMULATE(sm_scatter_atom_add_u32, GLOBAL, B32, B32, B32, NONE, uint32_t, a + b)
 // clang-format on

@@ -1,6 +1,7 @@
 #include "probes/sm/instruction.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "probes/sm/operands.h"
 
@@ -22,15 +23,22 @@ static unsigned lanes_of(const struct instruction *row) {
   return row->reach == REACH_WARP ? SCREEN_LANES : 1;
 }
 
+static unsigned scrambled_of(const struct instruction *row) {
+  return SCRAMBLED_OPERAND(row->reach, row->operands[1], row->operands[2]);
+}
+
 static void load_tile(const struct run *run, uint32_t number, struct tile *tile) {
   const struct instruction *row = row_of(run);
   const struct dense *dense = run->state;
   for (unsigned lane = 0; lane < lanes_of(row); lane++) {
     for (unsigned operand = 0; operand < OPERANDS; operand++) {
-      const enum format format =
-          row->operands[operand == 1 && row->operands[1] == NONE ? 0 : operand];
-      operand_values(dense->table->host, format, run->seed, number, lane, operand,
-                     tile->values[lane][operand]);
+      const enum format format = row->operands[operand - (operand == scrambled_of(row) + 1)];
+      uint64_t *values = tile->values[lane][operand];
+      if (format == NONE) {
+        memset(values, 0, TILE_SIDE * sizeof *values);
+      } else {
+        operand_values(dense->table->host, format, run->seed, number, lane, operand, values);
+      }
     }
   }
 }
@@ -41,9 +49,10 @@ static void load_question(const struct instruction *row, const struct tile *tile
     for (unsigned operand = 0; operand < OPERANDS; operand++) {
       operands->of[operand][lane] = tile->values[lane][operand][question_value(question, operand)];
     }
-    if (row->operands[1] == NONE) {
-      operands->of[0][lane] ^= operands->of[1][lane];
-      operands->of[1][lane] = 0;
+    const unsigned scrambled = scrambled_of(row);
+    if (scrambled < OPERANDS) {
+      operands->of[scrambled][lane] ^= operands->of[scrambled + 1][lane];
+      operands->of[scrambled + 1][lane] = 0;
     }
   }
 }

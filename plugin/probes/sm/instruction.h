@@ -22,6 +22,7 @@ void instruction_plan(struct run *run);
    DENSE(instruction_plan),                                                                        \
    .detail =                                                                                       \
        &(const struct instruction){REACH_##reach, result, {a, b, c}, thousands, model_##name},     \
+   .revision = 1,                                                                                  \
    .since = first,                                                                                 \
    .seen_on = 90,                                                                                  \
    .instruction = ptx},

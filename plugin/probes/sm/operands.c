@@ -11,6 +11,7 @@ enum kind {
   SMALL,       /* the lower half */
   ANY,         /* any bits */
   UNDERFLOW,   /* products are subnormal, and so is the addend */
+  OVERFLOW,    /* products are near the largest number, as is the addend */
   TINY,        /* subnormal, or nearly */
   SPECIAL,     /* zeros, infinities, NaN, the ends of the range, ones */
   SHORT,       /* few mantissa bits: integers, exact results and ties in rounding */
@@ -20,8 +21,8 @@ enum kind {
 };
 
 static const enum kind scalar_kinds[SEGMENTS] = {
-    NORMAL, NORMAL, SCALED,    ANY,   NORMAL, UNIFORM, LARGE, SPECIAL,
-    NORMAL, SMALL,  UNDERFLOW, SHORT, NORMAL, ANY,     TINY,  ONE_SPECIAL};
+    NORMAL, NORMAL, SCALED,    ANY,   NORMAL, UNIFORM,  LARGE, SPECIAL,
+    NORMAL, SMALL,  UNDERFLOW, SHORT, NORMAL, OVERFLOW, TINY,  ONE_SPECIAL};
 static const enum kind matrix_kinds[SEGMENTS] = {
     EXACT,  NORMAL, NORMAL,    SCALED, NORMAL, UNIFORM, LARGE,   SPARSE,
     NORMAL, SMALL,  UNDERFLOW, NORMAL, NORMAL, ANY,     SPECIAL, ONE_SPECIAL};
@@ -88,6 +89,8 @@ static int draw_exponent(struct draw *draw, enum kind kind, unsigned *free_bits)
     return (int)below(draw, 1U << width);
   case UNDERFLOW:
     return draw->operand == 2 ? 0 : bias / 2 + 1 - (int)below(draw, digits / 2 + 2);
+  case OVERFLOW:
+    return (draw->operand == 2 ? 2 * bias : 3 * bias / 2 + 4) - (int)below(draw, 8);
   case TINY:
     *free_bits = 1;
     return (int)below(draw, 4);
@@ -194,10 +197,10 @@ static unsigned exact_bits(const enum format formats[OPERANDS], unsigned operand
 static void draw_all(uint32_t *table, const enum format formats[OPERANDS],
                      const enum kind kinds[SEGMENTS], unsigned turn, uint64_t seed) {
   const unsigned given = formats[1] == NONE ? 1 : formats[2] == NONE ? 2 : 3;
-  for (unsigned operand = 0; operand < (given < 3 ? 2 : 3); operand++) {
-    const bool scrambling = operand == given;
-    const enum format format = formats[scrambling ? 0 : operand];
-    struct draw draw = {&layouts[format], scrambling ? 0 : operand, exact_bits(formats, operand),
+  for (unsigned operand = 0; operand <= given && operand < OPERANDS; operand++) {
+    const bool scrambling = operand == given; /* the table after the last operand's */
+    const enum format format = formats[operand - scrambling];
+    struct draw draw = {&layouts[format], operand - scrambling, exact_bits(formats, operand),
                         .state = derive_seed(seed, operand)};
     for (unsigned segment = 0; segment < SEGMENTS; segment++) {
       enum kind kind = kinds[(segment + turn) % SEGMENTS];

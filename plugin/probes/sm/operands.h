@@ -4,8 +4,8 @@
 
 #include "probes/sm/real.h"
 
-/* Fills OPERAND_TABLE_BYTES for operands of these formats. If the second is NONE, its table is for
- * scrambling the first. */
+/* Fills OPERAND_TABLE_BYTES for operands of these formats. With fewer than three, the next
+ * table is for scrambling the last. */
 void operands_draw(void *table, const enum format formats[OPERANDS], uint64_t seed);
 
 /* The same for d = a * b + c on matrices, where one NaN or infinity would hide a whole row, so that

@@ -40,6 +40,7 @@ void screen_answer(struct screen *screen, uint64_t digest) {
 void screen_enqueue(struct run *run) {
   const struct screen *screen = run->state;
   struct screen_args args = screen->args;
+  args.memory = screen->memory ? screen->memory->device : 0;
   for (unsigned lap = 0; lap < run->laps; lap++) {
     args.reports = reports_address(run, screen->reports, lap);
     run_start_clock(run);

@@ -12,6 +12,7 @@ struct screen {
   uint64_t digest;
   double operations; /* of one SM in one launch, if it is timed */
   unsigned threads;
+  struct buffer *memory; /* for the kernel's own use; may be NULL */
   struct buffer *reports;
 };
 

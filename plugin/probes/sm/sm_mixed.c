@@ -1,11 +1,12 @@
-/* sm_mixed: tiles of attention and normalisation. They use approximations, so the SMs vote. */
+/* sm_mixed: several units at once. Each variant uses approximations, so the SMs vote. */
 #include <inttypes.h>
 
 #include "kernels/sm/mixed.h"
 #include "probes/probes.h"
 #include "probes/sm/dense.h"
+#include "probes/sm/operands.h"
 
-enum { TILES = 512 };
+enum { TILES = 256, ENSEMBLE_THOUSANDS = 32 };
 
 /* Exponents lean towards 1, as those of normally distributed values do. */
 static void draw_table(struct run *run, void *table) {
@@ -40,9 +41,40 @@ static void plan_normalisation(struct run *run) {
   dense_plan(run, layer(NORMALISATION_WORDS), NULL);
 }
 
+static void draw_operands(struct run *run, void *table) {
+  operands_draw(table, (const enum format[]){F32, F32, F32}, run->seed);
+}
+
+static void describe_step(const struct run *run, struct question_place place, char *text) {
+#define MEANING(name, meaning) meaning,
+  static const char *const meanings[ENSEMBLE_STEP_WORDS] = {ENSEMBLE_RESULTS(MEANING)};
+  const struct dense *dense = run->state;
+  int length = snprintf(text, TEXT_SIZE, "%s", meanings[place.number % ENSEMBLE_STEP_WORDS]);
+  for (unsigned operand = 0; operand < OPERANDS; operand++) {
+    uint64_t values[TILE_SIDE];
+    operand_values(dense->table->host, F32, run->seed, place.tile, place.lane, operand, values);
+    length += snprintf(text + length, TEXT_SIZE - length, "; %c 0x%08" PRIx64, 'a' + operand,
+                       values[question_value(place.number / ENSEMBLE_STEP_WORDS, operand)]);
+  }
+}
+
+static void plan_ensemble(struct run *run) {
+  const struct subject subject = {
+      .questions = TILE_QUESTIONS * ENSEMBLE_STEP_WORDS,
+      .result_words = 1,
+      .tiles = dense_tiles(run, ENSEMBLE_THOUSANDS, TILE_QUESTIONS, false),
+      .table_bytes = OPERAND_TABLE_BYTES,
+      .make_table = draw_operands,
+      .describe = describe_step,
+  };
+  dense_plan(run, subject, NULL);
+}
+
 /* clang-format off */
+#define MIXED(name, its_plan, ...) {#name, "sm_mixed_" #name, DENSE(its_plan), .seen_on = 90, __VA_ARGS__}
 DEFINE_PROBE(sm_mixed,
-  {"attention", "sm_mixed_attention", DENSE(plan_attention), .since = 80, .seen_on = 90},
-  {"attention_wgmma", "sm_mixed_attention_wgmma", DENSE(plan_attention), .since = 90, .seen_on = 90},
-  {"normalisation", "sm_mixed_normalisation", DENSE(plan_normalisation), .since = 80, .seen_on = 90});
+  MIXED(attention, plan_attention, .since = 80, .revision = 1),
+  MIXED(attention_wgmma, plan_attention, .since = 90, .revision = 1),
+  MIXED(normalisation, plan_normalisation, .since = 80, .revision = 1),
+  MIXED(ensemble, plan_ensemble, .since = 80));
 /* clang-format on */

@@ -46,7 +46,7 @@ static void plan_file(struct run *run) {
 /* A lane's digest is linear in the lane's number, with which it starts. */
 static void plan_uniform(struct run *run) {
   struct screen *screen = screen_plan(run, UNTIMED, screen_steps(run, UNIFORM_STEPS, 1));
-  screen->args.memory = run_scratch(run, PREFETCH_BYTES)->device;
+  screen->memory = run_scratch(run, PREFETCH_BYTES);
   uint64_t state = run->seed;
   uint32_t of_lane_0 = 0;
   uint32_t per_lane = 1;

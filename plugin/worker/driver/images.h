@@ -12,12 +12,11 @@ enum image_cards {
   HOPPER_CARDS, /* instructions of compute capability 9.0 that no later card has */
 };
 
-/* IMAGE(name, cards): kernels/<name>.cu, in the order in which a kernel is looked for. */
+/* IMAGE(name, cards): kernels/<name>.cu, in the order in which a kernel is looked for. Loading
+ * one takes the card from a job once or twice, so there are few. */
 #define IMAGE_TABLE(IMAGE)                                                                         \
   IMAGE(portable, ANY_CARD)                                                                        \
-  IMAGE(integers, KNOWN_CARDS)                                                                     \
-  IMAGE(floats, KNOWN_CARDS)                                                                       \
-  IMAGE(movers, KNOWN_CARDS)                                                                       \
+  IMAGE(dense, KNOWN_CARDS)                                                                        \
   IMAGE(hopper, HOPPER_CARDS)                                                                      \
   IMAGE(drill, ANY_CARD)                                                                           \
   IMAGE(peer, ANY_CARD)
