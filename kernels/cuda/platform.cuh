@@ -62,6 +62,7 @@ DEVICE uint32_t poll(const uint32_t *address) {
   }
 APPROXIMATION(approximate_reciprocal, "rcp")
 APPROXIMATION(approximate_sqrt, "sqrt")
+APPROXIMATION(approximate_reciprocal_sqrt, "rsqrt")
 APPROXIMATION(approximate_exp2, "ex2")
 APPROXIMATION(approximate_log2, "lg2")
 APPROXIMATION(approximate_sine, "sin")

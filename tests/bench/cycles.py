@@ -1,11 +1,10 @@
-"""What a whole cycle costs on a real GPU: idle, and beside a job that saturates the card.
+"""What a whole cycle costs on a real GPU: idle, and beside a job that saturates the card."""
 
-Usage: cycles.py BUILD [CYCLES]
-"""
-
+import argparse
 import ctypes
 import json
 import os
+import random
 import statistics
 import subprocess
 import sys
@@ -51,11 +50,12 @@ class Memory:
         return int(total_free_used[2])
 
 
-def run_cycle(build: Path, scratch: Path, memory: Memory | None = None) -> Cycle:
+def run_cycle(build: Path, scratch: Path, *options: str, memory: Memory | None = None) -> Cycle:
     """Runs the command once; with `memory`, samples the device's use every millisecond."""
     before = peak = memory.used() if memory else 0
     report = scratch / "report.json"
     command = [f"{build}/gpu-selftest", "--gpu=0", "--format=json", f"--state-dir={scratch}/none"]
+    command += options
     start = time.monotonic()
     with report.open("w") as output, subprocess.Popen(command, stdout=output) as process:
         while (ended := os.wait4(process.pid, os.WNOHANG if memory else 0))[0] == 0:
@@ -117,25 +117,44 @@ def show_cycles(title: str, cycles: list[Cycle], sampled: list[Cycle]) -> None:
     show("SM coverage", [cycle.gpu["sm_coverage"] for cycle in cycles], "%")
 
 
+def show_cost(name: str, costs: list[float]) -> None:
+    error = statistics.stdev(costs) / len(costs) ** 0.5
+    print(f"  {name:46} mean {statistics.mean(costs):6.1f}, standard error {error:.1f} ms")
+
+
 def main() -> None:
-    build = Path(sys.argv[1]).resolve()
-    count = int(sys.argv[2]) if len(sys.argv) > 2 else 20
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path)
+    parser.add_argument("cycles", type=int, nargs="?", default=20)
+    parser.add_argument("--against", type=Path, help="another build, whose cycles take turns")
+    given = parser.parse_args()
+    build = given.build.resolve()
+    kinds = {"default": (build, []), "smallest size": (build, ["--light", "--buffer=4MiB"])}
+    if given.against:
+        but_sm = ["--probe=reductions,bandwidth"]
+        kinds |= {
+            "without the group sm": (build, but_sm),
+            "the other build": (given.against.resolve(), []),
+            "the other build, without the group sm": (given.against.resolve(), but_sm),
+        }
     with tempfile.TemporaryDirectory() as directory:
         scratch = Path(directory)
-        idle = [run_cycle(build, scratch) for _ in range(count)]
+        idle = [run_cycle(build, scratch) for _ in range(given.cycles)]
         memory = Memory()
-        show_cycles("idle cycles", idle, [run_cycle(build, scratch, memory) for _ in range(3)])
+        sampled = [run_cycle(build, scratch, memory=memory) for _ in range(3)]
+        show_cycles("idle cycles", idle, sampled)
+        busy: dict[str, list[Cycle]] = {name: [] for name in kinds}
         with job(build, scratch / "job.log"):
-            busy = []
-            for _ in range(count):
-                busy.append(run_cycle(build, scratch))
-                time.sleep(0.5)
-            sampled = [run_cycle(build, scratch, memory) for _ in range(3)]
-        show_cycles("cycles beside a job", busy, sampled)
-        costs = delays(scratch / "job.log", busy)
-        show("cost to the job", costs, "ms")
-        error = statistics.stdev(costs) / len(costs) ** 0.5
-        print(f"  {'':26} mean   {statistics.mean(costs):8.2f}, standard error {error:.2f} ms")
+            for _ in range(given.cycles):
+                # The job's speed still swings from one cycle when the next begins.
+                for name, (its_build, options) in random.sample(list(kinds.items()), len(kinds)):
+                    busy[name].append(run_cycle(its_build, scratch, *options))
+                    time.sleep(0.5)
+            sampled = [run_cycle(build, scratch, memory=memory) for _ in range(3)]
+        show_cycles("cycles beside a job", busy["default"], sampled)
+        print("The time that the job loses to a cycle")
+        for name, cycles in busy.items():
+            show_cost(name, delays(scratch / "job.log", cycles))
 
 
 if __name__ == "__main__":

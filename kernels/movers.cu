@@ -1,7 +1,0 @@
-// The kernels that move data, and those that mix several units, for every architecture.
-#include "kernels/sm/bulk.cuh"
-#include "kernels/sm/copy.cuh"
-#include "kernels/sm/mixed.cuh"
-#include "kernels/sm/registers.cuh"
-#include "kernels/sm/remote.cuh"
-#include "kernels/sm/scatter.cuh"
