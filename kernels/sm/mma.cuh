@@ -13,7 +13,8 @@ class Mma {
 public:
   static constexpr uint32_t AS = MATRIX_AS(A_WORDS);
   static constexpr uint32_t BS = MATRIX_BS;
-  static constexpr uint32_t WORDS = AS * BS * C_WORDS * sizeof(Word<C>) / 4;
+  static constexpr uint32_t ROUNDS = MMA_ROUNDS(A, A_WORDS);
+  static constexpr uint32_t WORDS = ROUNDS * AS * BS * C_WORDS * sizeof(Word<C>) / 4;
   static constexpr bool SAME_IN_EVERY_LANE = false;
 
   DEVICE explicit Mma(const dense_args &args) : seed(args.seed) {}
@@ -27,6 +28,16 @@ public:
     Values<B>(seed, tile, lane, 1).load(bs);
     Values<C>(seed, tile, lane, 2).load(cs);
     __syncwarp();
+    ROLLED for (uint32_t round = 0; round < ROUNDS; round++) {
+      ask_all_pairs(take, as, bs, cs);
+      advance<1>(as, 0);
+    }
+  }
+
+private:
+  template <class Take>
+  static DEVICE void ask_all_pairs(Take &take, const Word<A> *as, const Word<B> *bs,
+                                   const Word<C> *cs) {
     UNROLL for (uint32_t pair = 0; pair < AS * BS; pair++) {
       Word<A> a[4] = {};
       Word<B> b[2] = {};
@@ -42,7 +53,6 @@ public:
     }
   }
 
-private:
   uint64_t seed;
 };
 

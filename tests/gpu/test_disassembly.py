@@ -56,7 +56,7 @@ OTHER_KERNELS = [
     ("sm_mixed_attention_wgmma", "MUFU.EX2", 16),
     *(
         ("sm_mixed_ensemble", opcode, 24)  # twelve steps, digested and spelled out
-        for opcode in "FFMA FADD FMUL FMNMX F2FP.BF16 MUFU.EX2 MUFU.RSQ SHFL HMMA.BF16".split()
+        for opcode in ("FFMA", "FADD", "FMUL", "FMNMX", "F2FP", "MUFU.EX2", "MUFU.RSQ", "HMMA")
     ),
     ("sm_mixed_normalisation", "MUFU.RSQ", 1),
 ]

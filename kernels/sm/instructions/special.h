@@ -5,7 +5,7 @@
 
 /* clang-format off */
 #define SPECIAL_INSTRUCTIONS(ROW) \
-  ROW(sm_special, ex2_ftz_f32, UNARY, "ex2.approx.ftz.f32", LANE, F32, F32, NONE, NONE, 70, 64, near_exp2, "MUFU.EX2") \
+  ROW(sm_special, ex2_ftz_f32, UNARY, "ex2.approx.ftz.f32", LANE, F32, F32, NONE, NONE, 70, 96, near_exp2, "MUFU.EX2") \
   ROW(sm_special, ex2_f32, UNARY, "ex2.approx.f32", LANE, F32, F32, NONE, NONE, 70, 6, near_exp2, "MUFU.EX2") \
   ROW(sm_special, lg2_ftz_f32, UNARY, "lg2.approx.ftz.f32", LANE, F32, F32, NONE, NONE, 70, 20, near_log2, "MUFU.LG2") \
   ROW(sm_special, lg2_f32, UNARY, "lg2.approx.f32", LANE, F32, F32, NONE, NONE, 70, 3, near_log2, "MUFU.LG2") \

@@ -21,10 +21,10 @@ struct holder {
 /* One element of d: a row of one fragment of a, by a column of one of b. */
 struct product {
   const struct matrix *matrix;
-  bool transposed; /* each 8 by 8 block of b */
-  unsigned fragments[OPERANDS];
-  unsigned lines[2]; /* the row and the column */
-  unsigned quarter;  /* m8n8k4 on fp16 is four products, each in lanes 4q to 4q + 3 and 16 higher */
+  bool transposed;              /* each 8 by 8 block of b */
+  unsigned fragments[OPERANDS]; /* those of a are counted on through the rounds */
+  unsigned lines[2];            /* the row and the column */
+  unsigned quarter; /* m8n8k4 on fp16 is four products, each in lanes 4q to 4q + 3 and 16 higher */
 };
 
 static bool is_quartered(const struct matrix *matrix) {
@@ -45,11 +45,12 @@ static struct product product_of(const struct matrix *matrix, unsigned lane, uns
   const unsigned a = pair / MATRIX_BS;
   const unsigned b = pair % MATRIX_BS;
   const unsigned e = question % matrix->words[2] * elements_of(matrix, 2) + element;
-  struct product product = {matrix,
-                            strcmp(matrix->form, "HELD_TRANSPOSED") == 0,
-                            {a, b, matrix_addend(a, b, matrix->words[2])},
-                            {lane / 4 + 8 * (e / 2), 2 * (lane % 4) + e % 2},
-                            lane / 4 % 4};
+  struct product product = {
+      matrix,
+      strcmp(matrix->form, "HELD_TRANSPOSED") == 0,
+      {a, b, matrix_addend(a % MATRIX_AS(matrix->words[0]), b, matrix->words[2])},
+      {lane / 4 + 8 * (e / 2), 2 * (lane % 4) + e % 2},
+      lane / 4 % 4};
   if (is_quartered(matrix)) {
     product.lines[0] = lane / 16 * 4 + (e & 2) + (lane & 1);
     product.lines[1] = (e & 4) + (lane & 2) + (e & 1);
@@ -60,7 +61,9 @@ static struct product product_of(const struct matrix *matrix, unsigned lane, uns
 /* Of the kth factor from a or from b. */
 static struct holder holder_of(const struct product *product, unsigned operand, unsigned k) {
   const struct matrix *matrix = product->matrix;
-  const unsigned first = product->fragments[operand] * matrix->words[operand];
+  const unsigned fragment = product->fragments[operand];
+  const unsigned in_a_round = operand == 0 ? MATRIX_AS(matrix->words[0]) : MATRIX_BS;
+  const unsigned first = fragment % in_a_round * matrix->words[operand] + fragment / in_a_round;
   unsigned line = product->lines[operand];
   if (operand == 1 && product->transposed) {
     const unsigned column = line;
@@ -73,7 +76,7 @@ static struct holder holder_of(const struct product *product, unsigned operand, 
     return (struct holder){4 * product->quarter + line % 4 + line / 4 * 16, first + word, element};
   }
   const unsigned index = operand == 0 ? line / 8 + word / 4 * 2 : word / 4;
-  return (struct holder){line % 8 * 4 + word % 4, first + index, element};
+  return (struct holder){line % 8 * 4 + word % 4, (first + index) % TILE_SIDE, element};
 }
 
 static void load_tile(const struct run *run, uint32_t number, struct tile *tile) {
@@ -98,8 +101,8 @@ static int64_t whole_number(const struct layout *layout, uint64_t bits, bool is_
 
 /* Each row of each fragment of a and each column of each of b, as whole numbers. */
 struct lines {
-  int32_t of[2][MATRIX_BS][32][32];
-  uint32_t known[2][MATRIX_BS]; /* a bit for each line that has been worked out */
+  int32_t of[2][TILE_SIDE][32][32];
+  uint32_t known[2][TILE_SIDE]; /* a bit for each line that has been worked out */
 };
 
 static unsigned line_number(const struct product *product, unsigned operand) {
@@ -193,9 +196,11 @@ static void make_table(struct run *run, void *table) {
 
 void matrix_plan(struct run *run) {
   const struct matrix *matrix = run->variant->detail;
-  const unsigned pairs = MATRIX_AS(matrix->words[0]) * MATRIX_BS;
+  const bool wgmma = run->result.probe == PROBE_sm_wgmma;
+  const unsigned rounds = wgmma ? 1 : MMA_ROUNDS(matrix->formats[0], matrix->words[0]);
+  const unsigned pairs = rounds * MATRIX_AS(matrix->words[0]) * MATRIX_BS;
   const bool doubles = matrix->formats[2] == F64;
-  const unsigned instructions = run->result.probe == PROBE_sm_wgmma ? pairs / 2 : pairs;
+  const unsigned instructions = wgmma ? pairs / 2 : pairs;
   /* Later cards emulate the V100's form with many ordinary instructions, and get little of it. */
   const bool volta = is_quartered(matrix) && run->device->capability < 80;
   const struct subject subject = {
