@@ -65,6 +65,11 @@ bool worker_occupy(struct worker *worker) {
   if (!device_make_context(&worker->device, &worker->problem)) {
     return false;
   }
+  /* A job that began its context while we made ours is about to look at the free memory. */
+  watcher_look(&worker->watcher);
+  if (lifeline_must_leave(worker->lifeline)) {
+    return false;
+  }
   if (worker->request->yields && !worker->plan.busy) {
     const struct processes listed = card_processes(&worker->card);
     worker->sees_jobs = jobs_are_visible(&listed, (unsigned)getpid(), process_has_host_pids());
