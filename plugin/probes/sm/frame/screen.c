@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { LIGHT_DIVISOR = 4 };
+enum { LIGHT_DIVISOR = 4, LIGHT_RATE_DIVISOR = 3 };
 
 uint32_t screen_scale(const struct device *device, uint32_t usual) {
   return (uint32_t)fmax(1, usual * fmin(1, device->kilohertz / 2e6));
@@ -23,6 +23,10 @@ uint32_t screen_steps(const struct run *run, uint32_t usual, uint32_t unit) {
   const uint32_t steps =
       screen_scale(run->device, usual) / (run->options.light ? LIGHT_DIVISOR : 1);
   return steps < unit ? unit : steps - steps % unit;
+}
+
+uint32_t screen_rate_steps(const struct run *run, uint32_t usual, uint32_t unit) {
+  return screen_steps(run, usual / (run->options.light ? LIGHT_RATE_DIVISOR : 1), unit);
 }
 
 uint64_t screen_digest(const uint64_t *digests, unsigned period) {

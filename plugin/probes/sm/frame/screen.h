@@ -40,6 +40,9 @@ unsigned screen_matrix_divisor(const struct device *device);
 /* Steps for a launch that takes `usual` at 2 GHz: fewer on a slower clock, or in a light cycle.
  * A multiple of `unit`, and not 0. */
 uint32_t screen_steps(const struct run *run, uint32_t usual, uint32_t unit);
+/* The same for a rate whose full laps take hundreds of microseconds. It asks few distinct
+ * questions, so beside a job it runs only for as long as it takes to tell a slow SM. */
+uint32_t screen_rate_steps(const struct run *run, uint32_t usual, uint32_t unit);
 
 /* The digest of a block whose threads repeat these digests. */
 uint64_t screen_digest(const uint64_t *digests, unsigned period);

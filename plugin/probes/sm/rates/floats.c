@@ -49,7 +49,7 @@ static unsigned float_bytes(const struct run *run) {
 void rates_plan_floats(struct run *run) {
   const unsigned ratio = float_bytes(run) == 8 ? run->device->fp64_ratio : 1;
   const unsigned divisor = screen_float_divisor(run->device) * (ratio ? ratio : 1);
-  const uint32_t steps = screen_steps(run, CHAIN_STEPS / divisor, CHAIN_UNROLL);
+  const uint32_t steps = screen_rate_steps(run, CHAIN_STEPS / divisor, CHAIN_UNROLL);
   struct screen *screen = screen_plan(run, TIMED, steps);
   screen->args.detail = float_bytes(run);
   screen->operations = 2.0 * SCREEN_THREADS * steps * 2 * CHAINS;

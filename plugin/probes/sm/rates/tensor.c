@@ -42,7 +42,7 @@ static void replay_warp(const struct screen_args *args, uint32_t first, uint64_t
 
 void rates_plan_tensor(struct run *run) {
   const uint32_t usual = RATE_STEPS / screen_matrix_divisor(run->device);
-  struct screen *screen = screen_plan(run, TIMED, screen_steps(run, usual, RATE_UNROLL));
+  struct screen *screen = screen_plan(run, TIMED, screen_rate_steps(run, usual, RATE_UNROLL));
   const double products =
       (double)SCREEN_THREADS / SCREEN_LANES * screen->args.steps * RATE_A * RATE_B;
   screen->operations = products * 2 * 16 * 8 * 16;

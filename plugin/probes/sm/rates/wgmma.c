@@ -57,7 +57,8 @@ void rates_plan_wgmma_exact(struct run *run) {
 
 void rates_plan_wgmma(struct run *run) {
   const bool headline = *(const enum wgmma_data *)run->variant->detail == BF16_FULL;
-  const uint32_t steps = screen_steps(run, headline ? RATE_STEPS : RATE_STEPS / 2, WGMMA_STAGES);
+  const uint32_t steps =
+      screen_rate_steps(run, headline ? RATE_STEPS : RATE_STEPS / 2, WGMMA_STAGES);
   struct screen *screen = plan_steps(run, TIMED, steps);
   const unsigned depth = WGMMA_ROW_WORDS * layout_of(screen->args.detail)->elements;
   screen->operations = 2.0 * WGMMA_A_ROWS * WGMMA_B_ROWS * depth * screen->args.steps;
