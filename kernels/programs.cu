@@ -3,4 +3,4 @@
 #include "kernels/sm/programs/jobs.cuh"
 #include "kernels/sm/programs/sequence.cuh"
 
-SEQUENCES(SEQUENCE_KERNEL)
+SEQUENCES(SEQUENCE_KERNELS)

@@ -50,6 +50,20 @@ DEVICE uint64_t card_nanoseconds() {
   return now;
 }
 
+// If the host asks for it, the next launch's blocks take each SM as soon as this one's leave it.
+DEVICE void admit_next_launch() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+// Returns once the launch before is over, and its writes can be seen.
+DEVICE void await_earlier_launch() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 DEVICE void doze(uint32_t nanoseconds) {
   __nanosleep(nanoseconds);
 }
@@ -104,6 +118,24 @@ APPROXIMATION(approximate_reciprocal_sqrt, "rsqrt")
 APPROXIMATION(approximate_exp2, "ex2")
 APPROXIMATION(approximate_log2, "lg2")
 APPROXIMATION(approximate_sine, "sin")
+
+// Lanes 0 to 7 each give a row of 16 bytes in shared memory. It needs compute capability 7.5.
+template <bool TRANSPOSED> DEVICE uint32_t load_one_matrix(const volatile uint32_t *row) {
+  const uint32_t address = shared_address(const_cast<const uint32_t *>(row));
+  uint32_t word;
+  if constexpr (TRANSPOSED) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x1.trans.shared.b16 {%0}, [%1];"
+                 : "=r"(word)
+                 : "r"(address)
+                 : "memory");
+  } else {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];"
+                 : "=r"(word)
+                 : "r"(address)
+                 : "memory");
+  }
+  return word;
+}
 
 // d (16 x 8) += a (16 x 16) * b (16 x 8), in the layout of kernels/sm/matrix/matrix.h.
 DEVICE void mma_bf16(float (&d)[4], const uint32_t (&a)[4], const uint32_t (&b)[2]) {

@@ -16,6 +16,8 @@ struct tally {
   unsigned long runs[PROBE_COUNT];
   unsigned long total;
   unsigned long alarms;
+  unsigned long partial; /* passes of the group sm that left an SM out */
+  unsigned sms;
 };
 
 static void count(void *context, struct result *result) {
@@ -25,6 +27,8 @@ static void count(void *context, struct result *result) {
   }
   tally->runs[result->probe]++;
   tally->total++;
+  tally->partial += probe_catalog[result->probe].group == GROUP_SM &&
+                    result->outcome == OUTCOME_PASS && sm_set_count(&result->seen_sms) < tally->sms;
   if (result->outcome != OUTCOME_PASS && ++tally->alarms <= 20) {
     printf("%s: %s, %s, seed %llu, %s%s: expected %s, got %s; %s %s\n",
            outcome_names[result->outcome], probe_catalog[result->probe].name, result->variant,
@@ -47,7 +51,7 @@ int main(int argc, char **argv) {
     fprintf(stderr, "this benchmark needs a GPU: %s\n", rig.problem.text);
     return EXIT_FAILURE;
   }
-  struct tally tally = {0};
+  struct tally tally = {.sms = rig.device.sms};
   struct runner runner = {LIGHT_WINDOW, .listener = {&tally, .on_result = count}};
   struct run *runs = calloc(probes_variant_count(), sizeof *runs);
   bool going = runs != NULL;
@@ -65,8 +69,8 @@ int main(int argc, char **argv) {
       printf("%s %lu; ", probe_catalog[probe].name, tally.runs[probe]);
     }
   }
-  printf("\n%s, %s: %lu alarms in %lu runs %s\n", rig.gpu.name, argv[1], tally.alarms, tally.total,
-         runner.problem.text);
+  printf("\n%s, %s: %lu alarms in %lu runs; %lu left an SM out %s\n", rig.gpu.name, argv[1],
+         tally.alarms, tally.total, tally.partial, runner.problem.text);
   device_leave(&rig.device);
   return going && tally.alarms == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -7,8 +7,8 @@ CLEANFILES += kernels/tapped.fatbin kernels/tapped.fatbin.d
 TAPPED_GENCODE ?= $(NVCC_GENCODE)
 kernels/tapped.fatbin: kernels/portable.cu
 	$(AM_V_NVCC)$(kernel_compile) $(TAPPED_GENCODE) -DWITH_TAPS
-libsuite_a_SOURCES = tests/gpu/faults.c tests/gpu/programs.c tests/gpu/sizes.c tests/gpu/suite.c \
-	tests/gpu/suite.h
+libsuite_a_SOURCES = tests/gpu/faults.c tests/gpu/programs.c tests/gpu/queueing.c \
+	tests/gpu/sizes.c tests/gpu/suite.c tests/gpu/suite.h
 libsuite_a_CPPFLAGS = $(worker_cppflags)
 suite_libraries = libsuite.a librig.a $(worker_libraries) $(CMOCKA_LIBS)
 

@@ -27,7 +27,7 @@ static void print_work(const struct run *run, struct call call) {
     const bool part = variant->check == march_check && strcmp(call.name, "send_back") != 0;
     printf("\"bytes\": %" PRIu64,
            part ? 4 * ((const struct march_args *)call.args)->count : run->scratch_bytes);
-  } else if (strcmp(call.name, variant->kernel) != 0) {
+  } else if (strncmp(call.name, variant->kernel, strlen(variant->kernel)) != 0) {
     printf("\"bytes\": 0"); /* the runner's, which sends outputs back */
   } else if (variant->enqueue == dense_enqueue) {
     const struct dense *dense = run->state;

@@ -54,6 +54,7 @@ int run_suite(int argc, char **argv, bool simulated) {
       /* clang-format off */
       BEHAVIOUR(is_unsupported_only_where_the_card_lacks_something, KNOWN_PROBES)
       BEHAVIOUR(passes_at_its_own_sizes, KNOWN_PROBES)
+      BEHAVIOUR(reaches_every_sm_with_each_variant_when_they_are_queued_together, KNOWN_PROBES & ~sized)
       BEHAVIOUR(passes_at_the_edge_sizes, sized)
       BEHAVIOUR(passes_beyond_two_billion_elements, simulated ? 0 : sized & ~link)
       BEHAVIOUR(reports_a_corrupted_input_word, KNOWN_PROBES & ~PROBE_BIT(PROBE_sm_mixed))

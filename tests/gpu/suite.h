@@ -36,6 +36,9 @@ void passes_at_its_own_sizes(void **state);
 void passes_at_the_edge_sizes(void **state);
 void passes_beyond_two_billion_elements(void **state);
 
+/* queueing.c */
+void reaches_every_sm_with_each_variant_when_they_are_queued_together(void **state);
+
 /* faults.c */
 void reports_a_corrupted_input_word(void **state);
 void reports_any_output_left_unwritten(void **state);

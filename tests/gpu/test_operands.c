@@ -180,7 +180,7 @@ static void squares_and_widened_values_are_common(void **state) {
   (void)state;
   expect_each("mul.rn.f32", is_square, 1, 1, 200);
   expect_each("fma.rn.f32", is_square, 1, 1, 200);
-  expect_each("mul.rn.f32", is_widened, 1, 1, 3000);
+  expect_each("mul.rn.f32", is_widened, 1, 1, 2250);
 }
 
 static int length_of_carry(const struct layout *layout, const uint64_t *x) {

@@ -62,6 +62,20 @@ def test_a_wrong_result_is_latched_although_the_next_launch_fails(tmp_path, size
     assert gpu["latched"]["probes"][0]["evidence"]["repeatable"] is None
 
 
+@pytest.mark.parametrize("code", [NEVER_ENDS, ILLEGAL_ADDRESS])
+def test_a_wrong_result_with_no_stamp_behind_it_is_latched_all_the_same(tmp_path, code):
+    machine = Machine(tmp_path, "ok", probes=["sm_int"], timeout="3s")
+    machine.environment |= {
+        "GPU_SIM_DEFECT": "sm_int_mad_lo_s32:0:0",
+        "GPU_SIM_WEDGE": f"2:{code}",
+        "GPU_SIM_TRACE": str(tmp_path / "trace"),
+    }
+    found, gpu = outcomes(machine, "--light")
+    work = re.findall("cuLaunchKernel|cuStreamWriteValue32", (tmp_path / "trace").read_text())
+    assert work[:2] == ["cuLaunchKernel", "cuLaunchKernel"]
+    assert found == {"sm_int": "wrong"} and gpu["latched"]["bad_sms"] == [2]
+
+
 def test_a_request_to_stop_is_honoured_while_the_card_is_busy(tmp_path):
     machine = Machine(tmp_path, "ok", probes=PROBES)
     trace = tmp_path / "trace"

@@ -42,6 +42,17 @@ static CUresult launch_cooperative(CUfunction function, unsigned gx, unsigned gy
                  parameters);
 }
 
+static CUresult launch_early(const CUlaunchConfig *config, CUfunction function, void **parameters,
+                             void **extra) {
+  const struct call call = {watch.kernel,
+                            parameters[0],
+                            .blocks = config->gridDimX,
+                            .threads = config->blockDimX,
+                            .shared_bytes = config->sharedMemBytes,
+                            .beside = config->hStream != NULL};
+  return PASS_ON(call, cuLaunchKernelEx, config, function, parameters, extra);
+}
+
 static CUresult upload(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) {
   const struct call call = {"upload", NULL, to - watch.device->arena < watch.device->arena_bytes,
                             .source = (uint64_t)from};
@@ -70,6 +81,7 @@ void watch_start(struct device *device, struct watch_hooks hooks) {
   watch.hooks = hooks;
   device->cuda.cuModuleGetFunction = get_function;
   device->cuda.cuLaunchKernel = launch;
+  device->cuda.cuLaunchKernelEx = launch_early;
   device->cuda.cuLaunchCooperativeKernel = launch_cooperative;
   device->cuda.cuMemcpyHtoDAsync = upload;
   device->cuda.cuMemcpyDtoHAsync = download;

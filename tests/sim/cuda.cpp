@@ -341,6 +341,14 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned rows, uns
   return launch(function, {blocks, rows}, threads, shared_bytes, parameters, false, stream);
 }
 
+// Launches never overlap here, so this is one more of the usual ones.
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **parameters,
+                          void **extra) {
+  return cuLaunchKernel(function, config->gridDimX, config->gridDimY, config->gridDimZ,
+                        config->blockDimX, config->blockDimY, config->blockDimZ,
+                        config->sharedMemBytes, config->hStream, parameters, extra);
+}
+
 CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned blocks, unsigned rows,
                                    unsigned /*z*/, unsigned threads, unsigned /*y*/, unsigned /*z*/,
                                    unsigned shared_bytes, CUstream stream, void **parameters) {

@@ -1,6 +1,7 @@
 // Some of the dense exam's instructions, executed by the host's own arithmetic and so independent
 // of the product's models. The card has no kernels for the others, which are then unsupported.
 #include <string_view>
+#include <utility>
 
 #include "defect.h"
 #include "kernels/sm/instructions/instruction.cuh"
@@ -24,6 +25,10 @@ template <class T> T flushed(T x) {
       [[maybe_unused]] const T a = bits_as<T>(first), b = bits_as<T>(second),                      \
                                c = bits_as<T>(third);                                              \
       return bits_as<Word<RESULT>>(expression) ^ defect.flip(first);                               \
+    }                                                                                              \
+    [[maybe_unused]] static Word<RESULT> update(Word<A> first, Word<A> second, Word<A> third,      \
+                                                uint64_t cell) {                                   \
+      return std::exchange(*at<Word<RESULT>>(cell), run(first, second, third, cell));              \
     }                                                                                              \
   };                                                                                               \
   }                                                                                                \

@@ -53,4 +53,4 @@ SIMULATE(sm_special_rsqrt_ftz_f32, 1 / std::sqrt(x))
 #include "kernels/sm/programs/jobs.cuh"
 #include "kernels/sm/programs/sequence.cuh"
 
-SEQUENCE_KERNEL(1)
+SEQUENCE_KERNELS(1, )

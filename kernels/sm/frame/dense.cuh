@@ -108,12 +108,17 @@ DEVICE void fetch_table(const dense_args &args) {
 }
 
 template <class Subject> DEVICE void dense(const dense_args &args, const Tap & /*tap*/) {
+  admit_next_launch();
   const uint32_t sm = sm_id();
   const uint64_t start = sm_cycles();
   const uint32_t me = threadIdx.x;
   fetch_table(args);
   shared_memory<DenseScratch>()->odd_lane = NO_LANE;
   __syncthreads();
+  // A block may start while the launch before still runs on other SMs. That one may be using the
+  // same device memory. And a block that ended first would free its SM for a second block of this
+  // launch, in place of a slower SM.
+  await_earlier_launch();
   Subject subject(args);
 
   const uint32_t group = me / DENSE_LANES;
@@ -128,6 +133,7 @@ template <class Subject> DEVICE void dense(const dense_args &args, const Tap & /
                 : at<uint32_t>(args.transcript) + size_t{half} * DENSE_LANES * Subject::WORDS;
   ROLLED for (uint32_t tile = first; tile < end && group == 0; tile += gridDim.x) {
     spell_out(subject, tile, of_sample, words);
+    __threadfence_system(); // a host that sees the block's report may read these
   }
 
   const uint32_t groups = blockDim.x / DENSE_LANES;

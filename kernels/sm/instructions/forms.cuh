@@ -15,8 +15,8 @@
 #define FORM_FUSED FORM_TERNARY // with residuals: see instruction.h
 
 // Registers of 16 bits, in the low end of a word.
-#define HALVES(body) "{ .reg .b16 d, a; " body " }"
-#define NARROWED(name, operand) "cvt.u16.u32 " name ", " operand "; "
+#define HALVES(body) "{ .reg .b16 d, a, upper; " body " }"
+#define NARROWED(name, operand) "mov.b32 {" name ", upper}, " operand "; "
 #define WIDENED "cvt.u32.u16 %0, d;"
 #define FORM_TO_HALF(ptx) HALVES(ptx " d, %1; " WIDENED)
 #define FORM_PAIR_TO_HALF(ptx) HALVES(ptx " d, %1, %2; " WIDENED)
@@ -60,21 +60,27 @@
 #define IN_CELL(space, type, body) \
   "{ .reg ." type " old, now; st.volatile." space "." type " [%4], %1; " body \
   " ld.volatile." space "." type " now, [%4]; xor." type " old, old, %1; xor." type " %0, now, old; }"
+// Only the atomic, for a caller that fills and reads the cell itself. It gives the old value.
+#define ON_CELL(space, type, body) "{ .reg ." type " old, now; " body " mov." type " %0, old; }"
 // It compares with the cell's own value if the third operand is odd, and otherwise with the second.
-#define SWAP_IN_CELL(space, ptx) \
-  IN_CELL(space, "b32", ".reg .pred odd; and.b32 now, %3, 1; setp.ne.b32 odd, now, 0; " \
-                        "selp.b32 now, %1, %2, odd; " ptx " old, [%4], now, %3;")
-#define FORM_GLOBAL_B32(ptx) IN_CELL("global", "b32", ptx " old, [%4], %2;")
-#define FORM_GLOBAL_B64(ptx) IN_CELL("global", "b64", ptx " old, [%4], %2;")
-#define FORM_GLOBAL_SWAP(ptx) SWAP_IN_CELL("global", ptx)
-#define FORM_GLOBAL_REDUCE(ptx) IN_CELL("global", "b32", ptx " [%4], %2; mov.b32 old, %1;")
+#define SWAP(ptx) \
+  ".reg .pred odd; and.b32 now, %3, 1; setp.ne.b32 odd, now, 0; " \
+  "selp.b32 now, %1, %2, odd; " ptx " old, [%4], now, %3;"
+#define ATOMIC_GLOBAL_B32(WAY, ptx) WAY("global", "b32", ptx " old, [%4], %2;")
+#define ATOMIC_GLOBAL_B64(WAY, ptx) WAY("global", "b64", ptx " old, [%4], %2;")
+#define ATOMIC_GLOBAL_SWAP(WAY, ptx) WAY("global", "b32", SWAP(ptx))
+#define ATOMIC_GLOBAL_REDUCE(WAY, ptx) WAY("global", "b32", ptx " [%4], %2; mov.b32 old, %1;")
+#define FORM_GLOBAL_B32(ptx) ATOMIC_GLOBAL_B32(IN_CELL, ptx)
+#define FORM_GLOBAL_B64(ptx) ATOMIC_GLOBAL_B64(IN_CELL, ptx)
+#define FORM_GLOBAL_SWAP(ptx) ATOMIC_GLOBAL_SWAP(IN_CELL, ptx)
+#define FORM_GLOBAL_REDUCE(ptx) ATOMIC_GLOBAL_REDUCE(IN_CELL, ptx)
 #define FORM_SHARED_B32(ptx) IN_CELL("shared", "b32", ptx " old, [%4], %2;")
-#define FORM_SHARED_SWAP(ptx) SWAP_IN_CELL("shared", ptx)
+#define FORM_SHARED_SWAP(ptx) IN_CELL("shared", "b32", SWAP(ptx))
 // clang-format on
 
 namespace {
 
-// The compiler makes this a modifier of the next instruction's operand.
+// Except for bf16, the compiler makes this a modifier of the next instruction's operand.
 template <format FORMAT> DEVICE Word<FORMAT> negation(Word<FORMAT> x) {
   if constexpr (FORMAT == F64) {
     asm("neg.f64 %0, %0;" : "+l"(x));
@@ -82,8 +88,9 @@ template <format FORMAT> DEVICE Word<FORMAT> negation(Word<FORMAT> x) {
     asm("neg.f32 %0, %0;" : "+r"(x));
   } else if constexpr (FORMAT == F16X2) {
     asm("neg.f16x2 %0, %0;" : "+r"(x));
+  } else if constexpr (FORMAT == BF16X2) {
+    x ^= 0x80008000U;
   } else {
-    static_assert(FORMAT == B32 || FORMAT == B64, "negating bf16 would cost an instruction");
     x = -x;
   }
   return x;
@@ -91,22 +98,31 @@ template <format FORMAT> DEVICE Word<FORMAT> negation(Word<FORMAT> x) {
 
 } // namespace
 
-// The member function that executes a row.
-#define INSTRUCTION_RUN(form, ptx, result, a, b, c)                                                \
-  static DEVICE Word<result> run(Word<a> first, Word<b> second, Word<c> third, uint64_t cell) {    \
+#define ASSEMBLED(function, text, clobbered, result, a, b, c)                                      \
+  static DEVICE Word<result> function(Word<a> first, Word<b> second, Word<c> third,                \
+                                      uint64_t cell) {                                             \
     Word<result> answer;                                                                           \
-    asm volatile(FORM_##form(ptx)                                                                  \
+    asm volatile(text                                                                              \
                  : "=" REGISTER_##result(answer)                                                   \
-                 : REGISTER_##a(first), REGISTER_##b(second), REGISTER_##c(third), "l"(cell));     \
+                 : REGISTER_##a(first), REGISTER_##b(second), REGISTER_##c(third), "l"(cell)       \
+                 : clobbered);                                                                     \
     return answer;                                                                                 \
   }
+
+// The member functions that execute a row. Only an atomic in global memory has the second.
+#define INSTRUCTION_RUN(form, ptx, ...) ASSEMBLED(run, FORM_##form(ptx), , __VA_ARGS__)
+#define UPDATE_GLOBAL(form, ptx, ...)                                                              \
+  ASSEMBLED(update, ATOMIC_##form(ON_CELL, ptx), "memory", __VA_ARGS__)
+#define UPDATE_SHARED(...)
+#define UPDATE_WARP(...)
+#define UPDATE_LANE(...)
 
 #define INSTRUCTION_KERNEL(probe, id, form, ptx, reach, result, a, b, c, since, thousands, ...)    \
   SINCE_##since(namespace {                                                                        \
     struct probe##_##id##_executor {                                                               \
       static constexpr bool RESIDUALS = std::string_view(#form) == "FUSED";                        \
       template <class T> static DEVICE T negated(T x) { return negation<result>(x); }              \
-      INSTRUCTION_RUN(form, ptx, result, a, b, c)                                                  \
+      UPDATE_##reach(form, ptx, result, a, b, c) INSTRUCTION_RUN(form, ptx, result, a, b, c)       \
     };                                                                                             \
   } DENSE_KERNEL(probe##_##id, Instruction<probe##_##id##_executor, REACH_##reach, result, a, b,   \
                                            c, UNROLLED_QUESTIONS(thousands)>))

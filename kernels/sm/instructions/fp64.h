@@ -4,18 +4,18 @@
 
 /* clang-format off */
 #define FP64_INSTRUCTIONS(ROW) \
-  ROW(sm_fp64, fma_rn, FUSED, "fma.rn.f64", LANE, F64, F64, F64, F64, 70, 112, fma, "DFMA") \
-  ROW(sm_fp64, fma_rz, FUSED, "fma.rz.f64", LANE, F64, F64, F64, F64, 70, 24, fma, "DFMA.RZ") \
-  ROW(sm_fp64, fma_rm, FUSED, "fma.rm.f64", LANE, F64, F64, F64, F64, 70, 24, fma, "DFMA.RM") \
-  ROW(sm_fp64, fma_rp, FUSED, "fma.rp.f64", LANE, F64, F64, F64, F64, 70, 24, fma, "DFMA.RP") \
+  ROW(sm_fp64, fma_rn, FUSED, "fma.rn.f64", LANE, F64, F64, F64, F64, 70, 80, fma, "DFMA") \
+  ROW(sm_fp64, fma_rz, FUSED, "fma.rz.f64", LANE, F64, F64, F64, F64, 70, 32, fma, "DFMA.RZ") \
+  ROW(sm_fp64, fma_rm, FUSED, "fma.rm.f64", LANE, F64, F64, F64, F64, 70, 32, fma, "DFMA.RM") \
+  ROW(sm_fp64, fma_rp, FUSED, "fma.rp.f64", LANE, F64, F64, F64, F64, 70, 32, fma, "DFMA.RP") \
   ROW(sm_fp64, add_rn, BINARY, "add.rn.f64", LANE, F64, F64, F64, NONE, 70, 24, add, "DADD") \
-  ROW(sm_fp64, add_rz, BINARY, "add.rz.f64", LANE, F64, F64, F64, NONE, 70, 16, add, "DADD.RZ") \
-  ROW(sm_fp64, add_rm, BINARY, "add.rm.f64", LANE, F64, F64, F64, NONE, 70, 16, add, "DADD.RM") \
-  ROW(sm_fp64, add_rp, BINARY, "add.rp.f64", LANE, F64, F64, F64, NONE, 70, 16, add, "DADD.RP") \
+  ROW(sm_fp64, add_rz, BINARY, "add.rz.f64", LANE, F64, F64, F64, NONE, 70, 18, add, "DADD.RZ") \
+  ROW(sm_fp64, add_rm, BINARY, "add.rm.f64", LANE, F64, F64, F64, NONE, 70, 18, add, "DADD.RM") \
+  ROW(sm_fp64, add_rp, BINARY, "add.rp.f64", LANE, F64, F64, F64, NONE, 70, 18, add, "DADD.RP") \
   ROW(sm_fp64, mul_rn, BINARY, "mul.rn.f64", LANE, F64, F64, F64, NONE, 70, 24, multiply, "DMUL") \
-  ROW(sm_fp64, mul_rz, BINARY, "mul.rz.f64", LANE, F64, F64, F64, NONE, 70, 16, multiply, "DMUL.RZ") \
-  ROW(sm_fp64, mul_rm, BINARY, "mul.rm.f64", LANE, F64, F64, F64, NONE, 70, 16, multiply, "DMUL.RM") \
-  ROW(sm_fp64, mul_rp, BINARY, "mul.rp.f64", LANE, F64, F64, F64, NONE, 70, 16, multiply, "DMUL.RP") \
+  ROW(sm_fp64, mul_rz, BINARY, "mul.rz.f64", LANE, F64, F64, F64, NONE, 70, 18, multiply, "DMUL.RZ") \
+  ROW(sm_fp64, mul_rm, BINARY, "mul.rm.f64", LANE, F64, F64, F64, NONE, 70, 18, multiply, "DMUL.RM") \
+  ROW(sm_fp64, mul_rp, BINARY, "mul.rp.f64", LANE, F64, F64, F64, NONE, 70, 18, multiply, "DMUL.RP") \
   ROW(sm_fp64, min, BINARY, "min.f64", LANE, F64, F64, F64, NONE, 70, 8, minimum, "DSETP") \
   ROW(sm_fp64, max, BINARY, "max.f64", LANE, F64, F64, F64, NONE, 70, 8, maximum, "DSETP") \
   ROW(sm_fp64, setp_lt, CHOICE_F64, "setp.lt.f64", LANE, F64, F64, F64, F64, 70, 10, choose, "DSETP") \

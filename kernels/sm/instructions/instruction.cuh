@@ -7,13 +7,16 @@
 namespace {
 
 // Execute::run(a, b, c, cell) executes the instruction. If Execute::RESIDUALS is set,
-// Execute::negated(result) gives a residual's addend. The code holds UNROLLED questions.
+// Execute::negated(result) gives a residual's addend. In global memory, Execute::update is the
+// atomic alone, and gives the cell's old value. The code holds UNROLLED questions.
 template <class Execute, reach REACH, format RESULT, format A, format B, format C,
           uint32_t UNROLLED = TILE_QUESTIONS>
 class Instruction {
 public:
   static constexpr uint32_t WORDS = TILE_QUESTIONS * sizeof(Word<RESULT>) / 4;
   static constexpr bool SAME_IN_EVERY_LANE = REACH != REACH_WARP;
+
+  static_assert(!Execute::RESIDUALS || UNROLLED % (3 * TILE_SIDE) == 0, "see is_residual()");
 
   DEVICE explicit Instruction(const dense_args &args) : seed(args.seed) {
     if constexpr (REACH == REACH_GLOBAL) {
@@ -36,12 +39,10 @@ public:
       Values<THIRD, WIDE>(seed, tile, lane, 2).load(c);
     }
     ROLLED for (uint32_t done = 0; done < TILE_QUESTIONS; done += UNROLLED) {
-      Word<RESULT> row[TILE_SIDE] = {};
-      UNROLL for (uint32_t question = 0; question < UNROLLED; question++) {
-        Word<RESULT> &result = row[question % TILE_SIDE];
-        result = Execute::RESIDUALS && is_residual(question) ? ask_residual(question, a, b, result)
-                                                             : ask(question, a, b, c);
-        take_words(take, result);
+      if constexpr (REACH == REACH_GLOBAL) {
+        ask_by_rows(take, a, b, c);
+      } else {
+        ask_in_turn(take, a, b, c);
       }
       advance<UNROLLED>(b, 1);
       advance<UNROLLED>(c, 2);
@@ -67,17 +68,50 @@ private:
   static constexpr format SECOND = SCRAMBLED == 0 ? A : B; // NOLINT(bugprone-branch-clone)
   static constexpr format THIRD = SCRAMBLED == 1 ? B : C;  // NOLINT(bugprone-branch-clone)
 
-  template <class As, class Bs, class Cs>
+  DEVICE uint64_t cell_of(uint32_t question) const {
+    constexpr uint32_t count = REACH == REACH_GLOBAL ? uint32_t{TILE_SIDE} : uint32_t{SHARED_CELLS};
+    return cells + sizeof(Word<RESULT>) * SCREEN_THREADS * (question % count);
+  }
+
+  template <auto EXECUTE = Execute::run, class As, class Bs, class Cs>
   DEVICE Word<RESULT> ask(uint32_t question, const As &as, const Bs &bs, const Cs &cs) const {
     const Word<A> a = as[question_value(question, 0)];
     const Word<SECOND> b = bs[question_value(question, 1)];
-    const uint64_t cell = cells + sizeof(Word<RESULT>) * SCREEN_THREADS * (question % CELLS);
     if constexpr (SCRAMBLED == 0) {
-      return Execute::run(a ^ b, 0, 0, cell);
+      return EXECUTE(a ^ b, 0, 0, cell_of(question));
     } else if constexpr (SCRAMBLED == 1) {
-      return Execute::run(a, b ^ cs[question_value(question, 2)], 0, cell);
+      return EXECUTE(a, b ^ cs[question_value(question, 2)], 0, cell_of(question));
     } else {
-      return Execute::run(a, b, cs[question_value(question, 2)], cell);
+      return EXECUTE(a, b, cs[question_value(question, 2)], cell_of(question));
+    }
+  }
+
+  template <class Take, class As, class Bs, class Cs>
+  DEVICE void ask_in_turn(Take &take, const As &a, const Bs &b, const Cs &c) const {
+    Word<RESULT> row[TILE_SIDE] = {};
+    UNROLL for (uint32_t question = 0; question < UNROLLED; question++) {
+      Word<RESULT> &result = row[question % TILE_SIDE];
+      result = Execute::RESIDUALS && is_residual(question) ? ask_residual(question, a, b, result)
+                                                           : ask(question, a, b, c);
+      take_words(take, result);
+    }
+  }
+
+  // The same results as from Execute::run. Accesses to one cell wait for each other, which halves
+  // their rate unless those to the row's other cells come between them.
+  template <class Take, class As, class Bs, class Cs>
+  DEVICE void ask_by_rows(Take &take, const As &a, const Bs &b, const Cs &c) const {
+    UNROLL for (uint32_t first = 0; first < UNROLLED; first += TILE_SIDE) {
+      Word<RESULT> row[TILE_SIDE];
+      UNROLL for (uint32_t i = 0; i < TILE_SIDE; i++) {
+        *at<volatile Word<RESULT>>(cell_of(i)) = a[i];
+      }
+      UNROLL for (uint32_t i = 0; i < TILE_SIDE; i++) {
+        row[i] = a[i] ^ ask<Execute::update>(first + i, a, b, c);
+      }
+      UNROLL for (uint32_t i = 0; i < TILE_SIDE; i++) {
+        take_words(take, row[i] ^ *at<volatile Word<RESULT>>(cell_of(i)));
+      }
     }
   }
 

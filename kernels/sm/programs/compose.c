@@ -5,7 +5,10 @@
  * one kind of control flow, and then a move that the warp or the block makes together. Nothing
  * comes between the two moves of a pair. A third of the moves work through the tables, so that
  * every instruction comes up. The others are common ones, chosen so that each follows every unit,
- * and takes that unit's result in each of its operands. */
+ * and takes that unit's result in each of its operands.
+ *
+ * Divisions and roots are routines that need more registers than a sequence leaves. They have a
+ * sequence of their own, which keeps no variable from one pair to the next. */
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -19,12 +22,13 @@
 enum {
   PASSAGES = 14,
   PASSAGE_PAIRS = 6,
-  CANDIDATES = 200, /* for a pair, of which the newest is taken */
+  CANDIDATES = 600, /* for a pair, of which the newest is taken */
   NO_OPERAND = OPERANDS,
   /* A variable is drawn afresh once so many steps have worked on it, before it can decay into zeros
    * or overflow. */
   WORN_OUT = 4,
-  STRIDE = 97, /* through the tables: a prime, so that every row is reached */
+  CONSTANTS_EACH = 4, /* that a common instruction gets at least, half of them immediates */
+  STRIDE = 97,        /* through the tables: a prime, so that every row is reached */
 };
 
 struct row {
@@ -55,7 +59,19 @@ static const enum step common_steps[] = {
     STEP_sm_convert_f32_f16, STEP_sm_convert_rzi_s32_f32, STEP_sm_convert_rzi_f32_f32,
     STEP_sm_convert_f64_f32, STEP_sm_convert_rn_f32_f64, STEP_sm_convert_rn_f64_s32,
     STEP_sm_convert_rzi_s32_f64, STEP_sm_int_shr_s32, STEP_sm_int_mul_hi_s32,
-    STEP_sm_int_mul_wide_s32, STEP_sm_int_dp4a_s32_s32};
+    STEP_sm_int_mul_wide_s32, STEP_sm_int_dp4a_s32_s32, STEP_sm_int_sub_s32, STEP_sm_int_sub_s64,
+    STEP_sm_int_xor_b32, STEP_sm_int_and_b32, STEP_sm_int_shr_u32, STEP_sm_int_min_s32,
+    STEP_sm_int_mad_hi_u32, STEP_sm_fp32_min, STEP_sm_fp64_max, STEP_sm_fp64_setp_lt,
+    STEP_sm_half_max_f16x2, STEP_sm_half_add_rn_f16x2, STEP_sm_special_rsqrt_ftz_f32,
+    STEP_sm_special_lg2_ftz_f32, STEP_sm_special_sin_ftz_f32, STEP_sm_convert_rn_f16x2_f32,
+    STEP_sm_convert_f32_bf16, STEP_sm_convert_rn_bf16_f32, STEP_sm_convert_rn_e4m3x2_f32,
+    STEP_sm_convert_rni_f32_f32, STEP_sm_convert_rni_s64_f64, STEP_sm_convert_rn_f64_s64,
+    STEP_sm_convert_rzi_f64_f64};
+static const enum step routines[] = {
+    STEP_sm_fp32_div_rn, STEP_sm_fp32_div_rn, STEP_sm_fp32_div_rn, STEP_sm_fp32_rcp_rn,
+    STEP_sm_fp32_sqrt_rn, STEP_sm_fp64_div_rn, STEP_sm_fp64_div_rn, STEP_sm_fp64_rcp_rn,
+    STEP_sm_fp64_sqrt_rn, STEP_sm_int_div_u32, STEP_sm_int_div_s32, STEP_sm_int_rem_u32,
+    STEP_sm_int_rem_s32};
 /* clang-format on */
 
 static const double usual_constants[] = {USUAL_CONSTANTS};
@@ -85,11 +101,13 @@ struct pair {
 
 struct composer {
   uint64_t random;
+  bool dividing;
   unsigned pairs;
   unsigned walked[PLACES];
   bool followed[COUNT(rows)][UNITS];
   bool fed[COUNT(rows)][UNITS][OPERANDS];
   unsigned loads[COUNT(rows)];
+  unsigned constants_due[COUNT(rows)];
   unsigned wear[BANKS][3];
   enum bank last_bank; /* of the latest result */
   unsigned last_index;
@@ -151,7 +169,7 @@ static enum unit unit_of(const struct row *row) {
                                           : LOGIC;
 }
 
-/* Divisions and roots call routines that need more registers than a sequence leaves. */
+/* It passes over the divisions and roots. */
 static const struct row *next_in_tables(struct composer *composer, enum place place) {
   for (;;) {
     const struct row *row = &rows[(size_t)composer->walked[place]++ * STRIDE % COUNT(rows)];
@@ -170,18 +188,22 @@ static bool can_feed(struct pair pair) {
   const enum format from = pair.first->result;
   const enum format to = pair.fed == NO_OPERAND ? NONE : pair.second->operands[pair.fed];
   return to != NONE && to != SHIFT && to != FEW && bank_of(from) == bank_of(to) &&
-         (from >= B64) == (to >= B64) && !wants_positive(pair.second);
+         (from >= B64) == (to >= B64);
 }
 
 static struct pair choose_pair(struct composer *composer) {
   const unsigned turn = composer->pairs++ % 3;
-  const struct row *first = turn == 0 ? next_in_tables(composer, FIRST_OF_PAIR) : NULL;
-  const struct row *second = turn == 1 ? next_in_tables(composer, SECOND_OF_PAIR) : NULL;
+  const bool walks = !composer->dividing;
+  const struct row *first = walks && turn == 0 ? next_in_tables(composer, FIRST_OF_PAIR) : NULL;
+  const struct row *second = walks && turn == 1 ? next_in_tables(composer, SECOND_OF_PAIR) : NULL;
   struct pair best = {0};
   int most_news = -1;
   for (unsigned candidate = 0; candidate < CANDIDATES; candidate++) {
     struct pair pair = {.first = or_common(composer, first)};
     pair.second = or_common(composer, second);
+    if (composer->dividing) {
+      *(turn == 0 ? &pair.first : &pair.second) = &rows[routines[below(composer, COUNT(routines))]];
+    }
     pair.fed = below(composer, OPERANDS);
     pair.fed = can_feed(pair) ? pair.fed : NO_OPERAND;
     const size_t row = (size_t)(pair.second - rows);
@@ -208,7 +230,8 @@ static void print_variable(struct composer *composer, struct move *move, enum fo
   unsigned *wear = &composer->wear[bank][index];
   printf(format == B64 ? "joined(" : "(");
   printf("v.%s[%u]", banks[bank].name, index);
-  if (*wear + move->wear_to_come >= WORN_OUT || move->read[bank] >> index & 1) {
+  if (composer->dividing || *wear + move->wear_to_come >= WORN_OUT ||
+      move->read[bank] >> index & 1) {
     printf(" = v.template fresh<%s>(%#xU)", banks[bank].type, random_word(composer));
     *wear = 0;
   }
@@ -220,13 +243,12 @@ static void print_variable(struct composer *composer, struct move *move, enum fo
   move->wear = *wear > move->wear ? *wear : move->wear;
 }
 
-/* The compiler would work out a step whose only operand is an immediate. */
 static void print_constant(struct composer *composer, enum format format, bool uniform) {
   const enum bank bank = bank_of(format);
   const uint32_t word = random_word(composer);
   const unsigned unused_bits = bank == INTEGERS ? word & 24 : 0;
   printf(format == B64 ? "static_cast<uint64_t>(" : "(");
-  if (uniform || below(composer, 2)) {
+  if (uniform) {
     printf("tamed<%s>(r.uniform(%#xU) >> %u))", banks[bank].type, word, unused_bits);
   } else if (bank <= DOUBLES) {
     const double usual = usual_constants[1 + below(composer, COUNT(usual_constants) - 1)];
@@ -245,6 +267,7 @@ static void print_operand(struct composer *composer, struct move *move, unsigned
   const bool like_first = related && operand > 0 && format == row->operands[0];
   const bool positive = wants_positive(row);
   const unsigned choice = below(composer, 16);
+  unsigned *due = &composer->constants_due[row - rows];
   if (like_first && real && operand == operands_of(row) - 1 && choice == 0) {
     printf(operand == 1 ? "v.nearly(-a%c)" : "v.nearly(-a%c * b%c)", move->number, move->number);
     return;
@@ -253,9 +276,12 @@ static void print_operand(struct composer *composer, struct move *move, unsigned
   printf("%s(", positive || (real && below(composer, 16) == 0) ? "fabs" : "");
   if (like_first && operand == 1 && choice == 1) {
     printf("a%c", move->number);
-  } else if (choice >= (operand > 0 ? 12 : 14) && !move->has_constant) {
+  } else if (choice >= (*due ? 8 : 12) + (operand > 0 ? 0 : 2) && !move->has_constant) {
+    /* The compiler would work out a step whose only operand is an immediate. */
+    const bool uniform = operands_of(row) == 1 || (*due ? *due % 2 : below(composer, 2));
+    *due -= *due > 0;
     move->has_constant = true;
-    print_constant(composer, format, operand == 0);
+    print_constant(composer, format, uniform);
   } else {
     print_variable(composer, move, format);
   }
@@ -266,8 +292,10 @@ static void print_operand(struct composer *composer, struct move *move, unsigned
 static void print_operands(struct composer *composer, struct move *move, unsigned fed) {
   for (unsigned operand = 0; operand < OPERANDS; operand++) {
     printf(" const auto %c%c = ", 'a' + operand, move->number);
-    if (operand == fed || operand >= operands_of(move->row)) {
-      printf(operand == fed ? "Fed()" : "Absent()");
+    if (operand == fed) {
+      printf(wants_positive(move->row) ? "FedPositive()" : "Fed()");
+    } else if (operand >= operands_of(move->row)) {
+      printf("Absent()");
     } else {
       print_operand(composer, move, operand, fed == NO_OPERAND);
     }
@@ -297,7 +325,10 @@ static void print_pair(struct composer *composer) {
   print_operands(composer, &first, NO_OPERAND);
   struct move second = {pair.second, '2', .wear = fed_wear ? first.wear + fed_wear : 0};
   print_operands(composer, &second, pair.fed);
-  if (below(composer, 8) == 0) {
+  const bool predicated = below(composer, 8) == 0;
+  if (predicated && composer->dividing) {
+    printf(" if (r.below(2))");
+  } else if (predicated) {
     const unsigned compared = below(composer, banks[FLOATS].size - 1);
     printf(" if (v.floats[%u] < v.floats[%u])", compared, compared + 1);
   }
@@ -340,8 +371,15 @@ static void print_passage(struct composer *composer) {
   print_pairs(composer, PASSAGE_PAIRS - opening);
   printf("     }\n    }\n");
 
-  const struct row *together = below(composer, 5) ? next_in_tables(composer, TOGETHER) : NULL;
-  if (!together) {
+  if (composer->dividing) {
+    return;
+  }
+  const unsigned choice = below(composer, 10);
+  const struct row *together = choice > 2 ? next_in_tables(composer, TOGETHER) : NULL;
+  if (choice == 2) {
+    printf("    v.integers[0] = r.template through_matrix<%u>(v.integers[0]);\n",
+           below(composer, 2));
+  } else if (!together) {
     printf("    v.floats[0] = r.exchange(v.floats[0], %u);\n",
            1 + below(composer, PROGRAM_TEAM - 1));
   } else if (is_named(together, "mma")) {
@@ -351,10 +389,11 @@ static void print_passage(struct composer *composer) {
   }
 }
 
-static void print_sequence(struct composer *composer, unsigned number) {
+static void print_sequence(struct composer *composer, unsigned number, unsigned turn) {
+  composer->dividing = number == DIVIDING_SEQUENCE;
   memset(composer->wear, 0, sizeof composer->wear);
   composer->last_bank = BANKS;
-  printf("template <> struct Sequence<%u> {\n", number);
+  printf("template <> struct Sequence<%u, %u> {\n", number, turn);
   printf("  template <class Round> static DEVICE void run(Round &r) {\n");
   printf("    Variables<Round> v(r);\n");
   for (unsigned passage = 0; passage < PASSAGES; passage++) {
@@ -366,8 +405,16 @@ static void print_sequence(struct composer *composer, unsigned number) {
 int main(void) {
   static struct composer composer = {.random = 1};
   printf("// Made by kernels/sm/programs/compose.c.\n// NOLINTBEGIN\nnamespace {\n");
-#define PRINT_SEQUENCE(number) print_sequence(&composer, number);
-  SEQUENCES(PRINT_SEQUENCE)
+  for (size_t i = 0; i < COUNT(common_steps); i++) {
+    composer.constants_due[common_steps[i]] = CONSTANTS_EACH;
+  }
+  for (size_t i = 0; i < COUNT(routines); i++) {
+    composer.constants_due[routines[i]] = CONSTANTS_EACH;
+  }
+  for (unsigned turn = 0; turn < 2; turn++) {
+#define PRINT_SEQUENCE(number, ...) print_sequence(&composer, number, turn);
+    SEQUENCES(PRINT_SEQUENCE)
+  }
   printf("}\n// NOLINTEND\n");
   return fclose(stdout) != 0;
 }

@@ -27,11 +27,19 @@
   ROW(transform, 36, 90)                                                                           \
   ROW(particles, 40, 90)
 
-#define SEQUENCES(ROW) ROW(1) ROW(2) ROW(3) ROW(4) ROW(5) ROW(6) ROW(7) ROW(8)
+/* The same for the random sequences, by number. Each has two kernels, which take turns. */
+#define SEQUENCES(ROW)                                                                             \
+  ROW(1, 10, 15)                                                                                   \
+  ROW(2, 10, 15)                                                                                   \
+  ROW(3, 10, 15)                                                                                   \
+  ROW(4, 10, 15)                                                                                   \
+  ROW(5, 10, 15)                                                                                   \
+  ROW(6, 10, 15)                                                                                   \
+  ROW(7, 10, 15)                                                                                   \
+  ROW(8, 4, 10)
 
 enum {
-  SEQUENCE_ROUNDS = 10,
-  SEQUENCE_DOUBLES = 15,
+  DIVIDING_SEQUENCE = 8, /* it has the divisions and roots */
 
   PROGRAM_RANKS = 2,
   PROGRAM_THREADS_MAX = 1024,

@@ -158,6 +158,25 @@ public:
     return bits_as<T>(received);
   }
 
+  // The whole warp takes this step: its words go through shared memory as an 8 by 8 matrix. A card
+  // without ldmatrix leaves them as they are.
+  template <bool TRANSPOSED> DEVICE uint32_t through_matrix(uint32_t word) {
+#if KERNEL_ARCHITECTURE >= 75
+    const uint32_t lane = threadIdx.x % WARP;
+    auto *words = reinterpret_cast<volatile uint32_t *>(shared_memory<ProgramScratch>()->cells +
+                                                        (threadIdx.x - lane));
+    __syncwarp(); // these are other lanes' cells
+    words[lane] = word;
+    __syncwarp();
+    const uint32_t stored = word;
+    word = load_one_matrix<TRANSPOSED>(words + lane % 8 * 4);
+    __syncwarp();
+    ledger.transcribe(STEP_matrix_load, word, stored);
+    ledger.digest(word);
+#endif
+    return word;
+  }
+
   // The whole warp takes this step.
   DEVICE float shuffle(float x, uint32_t flip) {
     return bits_as<float>(take<STEP_sm_int_shfl_bfly_b32>(x, flip));

@@ -18,8 +18,9 @@ template <format FORMAT> DEVICE Number<FORMAT> tamed(uint32_t word) {
   }
 }
 
-// In place of an operand: the result of the move before.
+// In place of an operand: the result of the move before, or its absolute value.
 struct Fed {};
+struct FedPositive {};
 
 // A step, its operands, and the variable that its result goes to.
 template <step ITS_STEP, class Variable, class A, class B, class C> struct Move {
@@ -103,6 +104,9 @@ private:
   template <class Before> static DEVICE Before operand(Fed /*given*/, Before before) {
     return before;
   }
+  template <class Before> static DEVICE Before operand(FedPositive /*given*/, Before before) {
+    return fabs(before);
+  }
 
   template <class Any, class Before>
   DEVICE auto start([[maybe_unused]] const Any &move, [[maybe_unused]] Before before) {
@@ -128,10 +132,12 @@ private:
   }
 };
 
-template <uint32_t NUMBER> struct Sequence;
+template <uint32_t NUMBER, uint32_t TURN> struct Sequence;
 
 } // namespace
 
 #include "kernels/sequences.cuh" // in the build directory
 
-#define SEQUENCE_KERNEL(number) PROGRAM_KERNEL(sequence_##number, Sequence<number>)
+#define SEQUENCE_KERNELS(number, ...)                                                              \
+  PROGRAM_KERNEL(sequence_##number, Sequence<number, 0>)                                           \
+  PROGRAM_KERNEL(sequence_##number##_other, Sequence<number, 1>)

@@ -53,6 +53,7 @@
   ROW(input, B32, F32, "a random fp32 input") \
   ROW(wide_input, B32, F64, "a random fp64 input") \
   ROW(exchange, B32, B32, "an exchange through shared memory") \
+  ROW(matrix_load, B32, B32, "a store, and ldmatrix") \
   ROW(term, B32, B32, "a round's digest")
 /* clang-format on */
 

@@ -6,7 +6,7 @@
 #include "probes/sm/frame/dense.h"
 #include "probes/sm/instructions/operands.h"
 
-enum { TILES = 256, ENSEMBLE_THOUSANDS = 32 };
+enum { TILES = 256, ENSEMBLE_THOUSANDS = 24 };
 
 /* Exponents lean towards 1, as those of normally distributed values do. */
 static void draw_table(struct run *run, void *table) {
@@ -79,5 +79,5 @@ DEFINE_PROBE(sm_mixed,
   MIXED(attention, plan_attention, .since = 80, .revision = 1),
   MIXED(attention_wgmma, plan_attention, .since = 90, .revision = 1),
   MIXED(normalisation, plan_normalisation, .since = 80, .revision = 1),
-  MIXED(ensemble, plan_ensemble, .since = 80, .revision = 1));
+  MIXED(ensemble, plan_ensemble, .since = 80, .revision = 2));
 /* clang-format on */

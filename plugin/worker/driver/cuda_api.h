@@ -19,7 +19,7 @@
   F(cuMemsetD32Async) F(cuMemsetD2D32Async) F(cuMemcpyHtoDAsync) F(cuMemcpyDtoHAsync)              \
   F(cuTensorMapEncodeTiled) F(cuTensorMapEncodeIm2col)                                             \
   F(cuEventCreate) F(cuEventDestroy) F(cuEventRecord) F(cuEventSynchronize)                        \
-  F(cuEventElapsedTime) F(cuCtxSynchronize) F(cuStreamCreate)                                                        \
+  F(cuEventElapsedTime) F(cuCtxSynchronize) F(cuStreamCreate) F(cuLaunchKernelEx)                  \
   F(cuDeviceCanAccessPeer) F(cuCtxEnablePeerAccess) F(cuMemcpyPeerAsync) F(cuStreamWaitEvent)
 /* clang-format on */
 

@@ -4,6 +4,9 @@
 #include "kernels/mix.h"
 #include "worker/runner/run.h"
 
+/* Later cards can start a launch early too, but none has been seen to. */
+enum { EARLY_CAPABILITY = 90 };
+
 bool run_may_call(struct run *run) {
   run->halted |= run->lifeline && lifeline_must_leave(run->lifeline);
   return !run->halted;
@@ -47,6 +50,12 @@ void run_launch(struct run *run, struct launch launch, const void *args) {
   if (launch.cooperative) {
     (void)RUN_CALL(run, cuLaunchCooperativeKernel, function, blocks, rows, 1, launch.threads, 1, 1,
                    shared, launch.stream, parameters);
+  } else if (launch.early && run->device->capability == EARLY_CAPABILITY) {
+    CUlaunchAttribute early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                               .value.programmaticStreamSerializationAllowed = 1};
+    const CUlaunchConfig config = {blocks,        rows,   1, launch.threads, 1, 1, shared,
+                                   launch.stream, &early, 1};
+    (void)RUN_CALL(run, cuLaunchKernelEx, &config, function, parameters, NULL);
   } else {
     (void)RUN_CALL(run, cuLaunchKernel, function, blocks, rows, 1, launch.threads, 1, 1, shared,
                    launch.stream, parameters, NULL);

@@ -64,6 +64,9 @@ struct run {
   const struct run *earlier;
   bool once_more;
 
+  /* For enqueue: the run before has `has_reported` too, and no stamp follows its launches. */
+  bool follows_closely;
+
   /* The rest is the runner's. */
   const struct lifeline *lifeline; /* may be NULL */
   bool planned_ahead;
@@ -114,6 +117,7 @@ struct launch {
   unsigned shared_bytes; /* 0 for SCRATCH_BYTES */
   bool untapped;         /* an injection does not reach it */
   bool cooperative;
+  bool early;      /* its blocks start as the last launch's end; see await_earlier_launch() */
   bool shares_sm;  /* with a block of another kernel, so the SM must offer all its shared memory */
   CUstream stream; /* NULL for the one on which all else runs */
 };

@@ -94,6 +94,18 @@ static bool prepare(struct batch *batch) {
   return buffers_place(batch->runs, batch->count, batch->mailbox, &batch->runner->problem);
 }
 
+static bool reports_by_itself(const struct run *run) {
+  return run->variant->has_reported && !is_settled(run) && !run->injection &&
+         !run->options.heater && !run->earlier;
+}
+
+/* Two runs that overlap may be charged with each other's faults, so they are of one probe. */
+static bool may_go_unstamped(const struct batch *batch, const struct run *run) {
+  return batch->runner->window > 1 && run + 1 < batch->runs + batch->count &&
+         reports_by_itself(run) && reports_by_itself(run + 1) &&
+         run[1].result.probe == run->result.probe;
+}
+
 static void enqueue_next(struct batch *batch) {
   struct run *run = &batch->runs[batch->queued++];
   if (!is_settled(run)) {
@@ -105,15 +117,20 @@ static void enqueue_next(struct batch *batch) {
       stored->scratch_bytes = run->scratch_bytes;
     }
     run->variant->enqueue(run);
-    buffers_send_back(run, batch->mailbox, (uint32_t)batch->queued);
+    if (may_go_unstamped(batch, run)) {
+      run[1].follows_closely = true;
+    } else {
+      buffers_send_back(run, batch->mailbox, (uint32_t)batch->queued);
+    }
     batch->jammed = run->halted;
     charge(run, start);
   }
 }
 
 static bool next_is_over(const struct batch *batch) {
-  return is_settled(&batch->runs[batch->judged]) ||
-         buffers_finished(batch->mailbox) > batch->judged;
+  const struct run *run = &batch->runs[batch->judged];
+  return is_settled(run) || buffers_finished(batch->mailbox) > batch->judged ||
+         (may_go_unstamped(batch, run) && run->variant->has_reported(run));
 }
 
 /* After a fault every call fails, whichever run caused it. The stamps tell those that had ended. */

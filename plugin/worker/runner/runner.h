@@ -8,7 +8,7 @@
 
 /* Beside a job, each time that the device runs out of our work costs the job a switch of contexts.
  * This many runs keep it fed, and fit in the driver's queue. */
-enum { LIGHT_WINDOW = 128 };
+enum { LIGHT_WINDOW = 192 };
 
 /* Each callback may be NULL. */
 struct run_listener {

@@ -29,6 +29,9 @@ struct variant {
    * has been seen to hold. See run_model_disagrees(). */
   unsigned seen_on;
   const char *instruction; /* in PTX, if the variant examines just one */
+  /* May be NULL. True only if all outputs of a run are in host memory. Such runs can follow one
+   * another with no stamp between them, which would leave the card idle for a moment. */
+  bool (*has_reported)(const struct run *run);
 };
 
 struct probe {

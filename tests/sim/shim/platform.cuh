@@ -69,6 +69,8 @@ inline uint64_t sm_cycles() {
 inline uint64_t card_nanoseconds() {
   return 1000 * sim::block_cycles();
 }
+inline void admit_next_launch() {}
+inline void await_earlier_launch() {}
 inline void doze(uint32_t /*nanoseconds*/) {}
 template <class T> T *shared_memory() {
   return static_cast<T *>(sim::current->shared);
@@ -108,6 +110,7 @@ inline void __syncthreads() {
 }
 inline void __syncwarp() {}
 inline void __threadfence() {}
+inline void __threadfence_system() {}
 
 // The defect of a `wrong` card: one thread of one SM gets 16 too much from shuffles and adds it to
 // 64-bit atomic sums.

@@ -1,9 +1,14 @@
 #include "probes/sm/frame/dense.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "probes/sm/frame/heater.h"
 #include "probes/sm/frame/screen.h"
+
+/* An instruction that a light exam can afford few questions of is where defects stay hidden. A full
+ * exam has the time to make up for that: so many times as much, up to so many thousand a launch. */
+enum { FULL_BOOST = 3, FULL_THOUSANDS = 4 };
 
 static unsigned spelled_lanes(const struct subject *subject) {
   return subject->same_in_every_lane ? 1 : SCREEN_LANES;
@@ -21,7 +26,8 @@ static uint64_t result_at(const struct subject *subject, const uint32_t *words, 
 uint32_t dense_tiles(const struct run *run, double thousands, unsigned in_a_tile, bool doubles) {
   const unsigned slowness =
       doubles && run->device->fp64_ratio > 2 ? run->device->fp64_ratio / 2 : 1;
-  return (uint32_t)(thousands * 1024 / in_a_tile / slowness) + 1;
+  const double least = run->options.light ? 0 : fmin(FULL_BOOST * thousands, FULL_THOUSANDS);
+  return (uint32_t)(fmax(thousands, least) * 1024 / in_a_tile / slowness) + 1;
 }
 
 /* So that no group of warps idles while the others finish. */
@@ -89,15 +95,21 @@ void dense_enqueue(struct run *run) {
   args.table = dense->table->device;
   args.memory = dense->memory->device;
   args.transcript = dense->transcript ? dense->transcript->device : 0;
-  const struct launch on_each_sm = heater_start(run, SCREEN_THREADS);
+  struct launch on_each_sm = heater_start(run, SCREEN_THREADS);
   for (unsigned launch = 0; launch < dense->launches; launch++) {
     args.reports = reports_address(run, dense->reports, launch);
     args.sample = dense->sample && launch == 0 ? dense->sample->device : 0;
     args.trace = dense->trace && launch == dense->traced_launch ? dense->trace->device : 0;
+    on_each_sm.early = launch > 0 || run->follows_closely;
     run_launch(run, on_each_sm, &args);
     args.first_tile += args.tiles;
   }
   heater_stop(run);
+}
+
+bool dense_has_reported(const struct run *run) {
+  const struct dense *dense = run->state;
+  return reports_have_arrived(dense->reports);
 }
 
 /* True if all SMs agree. */

@@ -9,7 +9,7 @@
 #include "kernels/sm/frame/dense.h"
 #include "probes/sm/frame/reports.h"
 
-/* A full exam asks so many light exams' worth of questions. */
+/* A full exam asks at least so many light exams' worth of questions. */
 enum { DENSE_FULL_LAUNCHES = 6 };
 
 /* One result of one lane. `lane` is 0 where all lanes are the same. */
@@ -73,8 +73,11 @@ uint32_t dense_tiles(const struct run *run, double thousands, unsigned in_a_tile
 void dense_plan(struct run *run, struct subject subject, void *detail);
 void dense_enqueue(struct run *run);
 void dense_check(struct run *run);
+bool dense_has_reported(const struct run *run);
 
 /* The steps of a row. */
-#define DENSE(its_plan) .plan = its_plan, .enqueue = dense_enqueue, .check = dense_check
+#define DENSE(its_plan)                                                                            \
+  .plan = its_plan, .enqueue = dense_enqueue, .check = dense_check,                                \
+  .has_reported = dense_has_reported
 
 #endif

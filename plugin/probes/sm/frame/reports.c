@@ -26,6 +26,21 @@ const struct sm_report *reports_of(const struct run *run, const struct buffer *r
   return (const struct sm_report *)reports->host + (size_t)launch * run->device->sms;
 }
 
+#define HAS_ARRIVED(field) (~__atomic_load_n(&(field), __ATOMIC_ACQUIRE) != 0)
+
+/* A report crosses the link in pieces. `odd_lane` may rightly be all ones, and shares a piece with
+ * `sample`. So may a digest, but too seldom to matter: the runner then waits for the next stamp. */
+bool reports_have_arrived(const struct buffer *reports) {
+  const struct sm_report *first = reports->host;
+  for (const struct sm_report *each = first; each < first + reports->bytes / sizeof *each; each++) {
+    if (!HAS_ARRIVED(each->digest) || !HAS_ARRIVED(each->cycles) || !HAS_ARRIVED(each->sm) ||
+        !HAS_ARRIVED(each->last_sm) || !HAS_ARRIVED(each->sample)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 const struct sm_report *reports_vote(const struct sm_report *reports, size_t count) {
   for (size_t i = 0; 2 * i < count; i++) {
     size_t votes = 0;

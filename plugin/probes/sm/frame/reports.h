@@ -12,6 +12,9 @@ struct buffer *reports_plan(struct run *run, unsigned launches);
 void reports_launch(struct run *run, unsigned threads, const void *args);
 CUdeviceptr reports_address(const struct run *run, const struct buffer *reports, unsigned launch);
 
+/* True if every report is in host memory, and so is all that its block wrote there first. */
+bool reports_have_arrived(const struct buffer *reports);
+
 /* One launch's, for each SM. */
 const struct sm_report *reports_of(const struct run *run, const struct buffer *reports,
                                    unsigned launch);

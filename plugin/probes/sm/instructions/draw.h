@@ -15,8 +15,8 @@ enum kind {
   UNIFORM,   /* between 0 and 1 */
   PLAIN,     /* positive and of moderate size, so that PTX fixes every bit of every result */
   SCALED,    /* by up to 2^24 either way; doubles by 2^160, past the range of a float */
-  LARGE,     /* the upper half of the exponents */
-  SMALL,     /* the lower half */
+  LARGE,     /* the top three eighths of the exponents */
+  SMALL,     /* the bottom three */
   ANY,       /* any bits */
   UNDERFLOW, /* products are subnormal, and so is the addend */
   OVERFLOW,  /* products are near the largest number, as is the addend */
@@ -43,6 +43,7 @@ enum kind {
   BOTTOM,   /* either, with results rounded at every place of a subnormal number */
   LOPSIDED, /* either, with one operand subnormal and the result not */
   LEAST,    /* subnormal factors of a bit or two, whose product is all sticky bit */
+  STREWN,   /* either, with unrelated exponents, of which many are at the bottom of the range */
   SOLVED,   /* random bits whose product has a pattern, and an addend that cancels what it faces */
 
   /* Sums of a matrix product that cancel. */

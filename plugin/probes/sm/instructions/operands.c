@@ -9,14 +9,20 @@
 /* clang-format off */
 static const enum kind scalar_kinds[SEGMENTS - 1] = {
     NORMAL, RUNS,     LARGE,     EQUAL_OPERANDS, SPECIAL,     SOME_WIDENED, SMALL,    NEAR,
-    NORMAL, STICKY,   UNDERFLOW, EQUAL_OPERANDS, MIXED,       NORMAL,       BOTTOM,   ANY,
+    NORMAL, STICKY,   UNDERFLOW, LARGE,          MIXED,       NORMAL,       BOTTOM,   ANY,
     NORMAL, LOPSIDED, LARGE,     EQUAL_OPERANDS, ONE_SPECIAL, WIDENED,      SMALL,    SCALED,
-    NORMAL, SOLVED,   OVERFLOW,  UNIFORM,        NORMAL,      TIES,         LEAST};
+    NORMAL, SOLVED,   OVERFLOW,  UNIFORM,        SMALL,       TIES,         LEAST};
 static const enum kind matrix_kinds[SEGMENTS - 1] = {
     NORMAL, PAIRED, LARGE,   NORMAL, SPARSE,      UNIFORM, SMALL,     LEVEL,
-    NORMAL, PAIRED, SCALED,  NORMAL, ONE_SPECIAL, NORMAL,  UNDERFLOW, AGAINST,
+    NORMAL, PAIRED, SCALED,  NORMAL, ONE_SPECIAL, LARGE,   UNDERFLOW, AGAINST,
     NORMAL, PAIRED, LARGE,   NORMAL, SPECIAL,     UNIFORM, SMALL,     LEVEL,
-    NORMAL, NORMAL, SHORT,   NORMAL, ONE_SPECIAL, NORMAL,  ANY};
+    NORMAL, SMALL,  SHORT,   NORMAL, ONE_SPECIAL, LARGE,   ANY};
+/* A multiply-add of 16 bits: random operands soon reach what they can, so most are directed. */
+static const enum kind narrow_kinds[SEGMENTS - 1] = {
+    NORMAL, STREWN, LARGE,   LOPSIDED, SPECIAL,        STREWN, SMALL,  NEAR,
+    NORMAL, STREWN, STICKY,  LEAST,    EQUAL_OPERANDS, STREWN, BOTTOM, RUNS,
+    NORMAL, STREWN, SPECIAL, LOPSIDED, ONE_SPECIAL,    STREWN, SOLVED, OVERFLOW,
+    RUNS,   STREWN, TIES,    LOPSIDED, SOLVED,         STREWN, LEAST};
 /* clang-format on */
 
 enum operation operation_of(const char *ptx) {
@@ -80,7 +86,6 @@ static enum kind suited_kind(const struct draw *draw, enum kind kind) {
   case WIDENED: /* jobs mostly widen to fp32 */
     return layout->bits == 32 || !floats ? kind : fused ? LOPSIDED : NORMAL;
   case SOME_WIDENED:
-    return fused && layout->bits == 16 ? STICKY : draw->operands == 1 ? NORMAL : kind;
   case ONE_SPECIAL:
     return draw->operands == 1 ? NORMAL : kind;
   default:
@@ -217,7 +222,8 @@ static void draw_segment(uint32_t *table, struct draw *draw, enum kind kind, uin
 /* The kinds turn with the seed, so that the sample, and a variant of few tiles, meet them all. */
 void operands_draw(void *table, const struct operand_spec *spec, uint64_t seed) {
   const bool matrix = spec->operation == MATRIX;
-  const enum kind *kinds = matrix ? matrix_kinds : scalar_kinds;
+  const bool narrow = spec->operation == PRODUCT && layouts[spec->formats[2]].bits == 16;
+  const enum kind *kinds = matrix ? matrix_kinds : narrow ? narrow_kinds : scalar_kinds;
   const bool all_wide = spec->formats[0] >= B64 && spec->formats[1] != SHIFT;
   struct draw draw = {spec, operand_count(spec), values_in_reach(all_wide ? B64 : B32),
                       mix64(seed)};

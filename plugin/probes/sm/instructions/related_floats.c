@@ -123,6 +123,11 @@ static void draw_terms(struct draw *draw, enum kind kind, unsigned split,
     x[1].exponent = bias + between(draw, -4, 3 * digits);
     x[2].exponent = between(draw, -digits - 4, 2 * digits);
     break;
+  case STREWN:
+    x[0].exponent = one_in(draw, 2) ? between(draw, -digits, 1) : between(draw, 1, 2 * bias);
+    x[1].exponent = between(draw, 1, 2 * bias);
+    x[2].exponent = one_in(draw, 2) ? between(draw, -digits - 6, 2) : between(draw, 1, 2 * bias);
+    break;
   case TIES:
     draw_tie(draw, split, x);
     break;

@@ -1,5 +1,6 @@
 /* Draws each operand by itself. */
 #include "probes/sm/instructions/draw.h"
+#include "worker/runner/counts.h"
 
 /* One element of a value, and the bits of it that a tile may flip. */
 struct element {
@@ -58,9 +59,9 @@ static int draw_exponent(struct draw *draw, const struct source *source, unsigne
     return bias + between(draw, -reach, reach);
   }
   case LARGE:
-  case SMALL:
-    *free_bits = width - 1;
-    return (source->kind == LARGE ? bias + 1 : 0) + between(draw, 0, bias);
+  case SMALL: /* the middle two eighths are left to the other kinds */
+    *free_bits = width - 3;
+    return (source->kind == LARGE ? 5 << *free_bits : 0) + (int)below(draw, 3U << *free_bits);
   case ANY:
     *free_bits = width;
     return (int)below(draw, 1U << width);
@@ -113,11 +114,11 @@ static struct element draw_float(struct draw *draw, const struct source *source)
     return (struct element){magnitude << padding | (random & sign), sign};
   }
   unsigned free_bits = 0;
-  const int most = (int)low_bits(layout->exponent_bits) - 1;
-  int exponent = draw_exponent(draw, source, &free_bits);
-  exponent = exponent < 0 ? 0 : exponent > most ? most : exponent;
+  const int drawn = draw_exponent(draw, source, &free_bits);
+  const uint64_t exponent = drawn < 0 ? 0 : at_most(drawn, low_bits(layout->exponent_bits) - 1);
   const uint64_t zeros = kind == SHORT ? low_bits(below(draw, digits + 1)) : lacking_bits(source);
-  const uint64_t magnitude = (uint64_t)exponent << digits | (random & low_bits(digits) & ~zeros);
+  const uint64_t magnitude =
+      exponent * (low_bits(digits) + 1) + (random & low_bits(digits) & ~zeros);
   const uint64_t flips =
       kind == SHORT || kind == SPARSE ? 0 : low_bits(digits + free_bits) & ~zeros;
   return (struct element){magnitude << padding | (random & sign), flips << padding | sign};
@@ -133,6 +134,12 @@ static struct element draw_integer(struct draw *draw, const struct source *sourc
     const uint64_t specials[] = {0, 0, 1, 2, UINT64_MAX, top, top - 1, power, power - 1, -power};
     return (struct element){
         kind == SPECIAL || one_in(draw, 2) ? PICK(draw, specials) : random * power, 0};
+  }
+  /* At an end of the signed range. */
+  if (kind == OVERFLOW || (kind == LARGE && source->random & 1)) {
+    const uint64_t top = sign_of(source->layout);
+    const uint64_t low = low_bits(bits / 2);
+    return (struct element){(one_in(draw, 3) ? top : top - 1) ^ (random & low), low};
   }
   unsigned width = bits;
   if (kind == SCALED || kind == UNDERFLOW || kind == UNIFORM) {

@@ -20,7 +20,7 @@ void matrix_plan(struct run *run);
    #probe "_" #id,                                                                                 \
    DENSE(matrix_plan),                                                                             \
    .detail = &(const struct matrix){#form, {a, b, c}, {a_words, b_words, c_words}, thousands},     \
-   .revision = 2,                                                                                  \
+   .revision = 3,                                                                                  \
    .since = first,                                                                                 \
    .seen_on = 90,                                                                                  \
    .instruction = ptx},

@@ -25,6 +25,10 @@ uint64_t model_sum(struct query *query) {
   return query->a + query->b;
 }
 
+uint64_t model_difference(struct query *query) {
+  return query->a - query->b;
+}
+
 uint64_t model_add_with_carry(struct query *query) {
   return query->a + query->b + ((query->c + query->b) << 32);
 }

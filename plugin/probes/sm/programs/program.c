@@ -59,10 +59,17 @@ void program_plan(struct run *run) {
   program->transcript = run_pinned(run, sizeof(struct step_record) * rows * columns);
 }
 
+/* The seed decides which comes first, so light exams get one or the other, and full ones both. */
+static const char *kernel_for(const struct run *run, uint32_t round) {
+  const struct program_size *size = run->variant->detail;
+  const bool other = size->other_kernel && ((run->seed >> 32) + round / rounds_of(run)) % 2;
+  return other ? size->other_kernel : run->variant->kernel;
+}
+
 void program_enqueue(struct run *run) {
   const struct program *program = run->state;
-  const struct launch shape = {run->variant->kernel, program->blocks, .threads = program->threads,
-                               .shared_bytes = PROGRAM_SHARED_BYTES};
+  struct launch shape = {
+      .blocks = program->blocks, .threads = program->threads, .shared_bytes = PROGRAM_SHARED_BYTES};
   for (unsigned launch = 0; launch < program->launches; launch++) {
     struct program_args args = program->args;
     args.first_round += launch * args.rounds;
@@ -75,6 +82,7 @@ void program_enqueue(struct run *run) {
     } else {
       args.witnesses.traced_rounds = 0;
     }
+    shape.kernel = kernel_for(run, args.first_round);
     run_launch(run, shape, &args);
   }
 }

@@ -10,10 +10,11 @@
 #include "probes/sm/programs/step.h"
 #include "worker/runner/run.h"
 
-/* A variant's detail: a row of JOB_PROGRAMS. */
+/* A variant's detail: a row of JOB_PROGRAMS or SEQUENCES. */
 struct program_size {
   unsigned rounds;
   unsigned doubles;
+  const char *other_kernel; /* that takes turns with the variant's own; may be NULL */
 };
 
 enum program_stage { SAMPLING, TRACING, TRANSCRIBING };

@@ -28,8 +28,9 @@ STEP_FUNCTIONS(TRUTH)
 #define OF_FUNCTION(name, format, ...)                                                             \
   {#name, {REACH_LANE, format, .operands = {format}}, true_##name},
 #define OF_OTHER(name, operand, result, text)                                                      \
-  {text, .row = {STEP_##name == STEP_exchange ? REACH_WARP : REACH_LANE, result,                   \
-                 .operands = {operand}}},
+  {text, .row = {STEP_##name == STEP_exchange || STEP_##name == STEP_matrix_load ? REACH_WARP      \
+                                                                                 : REACH_LANE,     \
+                 result, .operands = {operand}}},
 static const struct kind kinds[STEP_COUNT] = {STEP_INSTRUCTIONS(OF_ROW) STEP_PRODUCTS(
     OF_PRODUCT) STEP_FUNCTIONS(OF_FUNCTION) STEP_OTHERS(OF_OTHER)};
 
