@@ -14,6 +14,8 @@ enum {
   BATCH_RUNS = 64,
   /* Runs on the device at a time. A worker that yields must wait for them, so they are few. */
   SOAK_WINDOW = 6,
+  /* The plugin's soak judges no speed, so its time is better spent on questions than on rates. */
+  SCHEDULED_LAPS = 2,
 };
 
 static void add_probe(struct worker *worker, struct round *round, enum probe_id probe,
@@ -46,6 +48,7 @@ struct round round_plan(struct worker *worker, probe_set chosen, enum probe_id h
                         uint64_t seed) {
   struct run_options options = worker->options;
   options.seed = seed;
+  options.laps = worker->request->scheduled ? SCHEDULED_LAPS : 0;
   struct round round = {.runs = calloc(probes_variant_count() + PROBE_COUNT, sizeof *round.runs)};
   size_t first = 0;
   for (enum probe_id probe = 0; round.runs && probe < PROBE_COUNT; probe++) {

@@ -183,6 +183,18 @@ def test_run_yields_too(machine):
     assert gpu["jobs"] == [{"pid": FOREIGN_PID}]
 
 
+@pytest.mark.parametrize("command", [["run"], ["run", "--idle"], ["run", "--scheduled"]])
+def test_a_job_that_comes_while_the_context_is_made_sees_nothing_more_taken(machine, command):
+    host = machine("ok", probes=["mem_write"])
+    host.environment["GPU_SIM_FAIL"] = "cuCtxSetCurrent:1:sleep2000"
+    host.set_jobs()
+    calls = host.trace_calls()
+    _, gpu = run_and_start_a_job(host, calls, "cuCtxSetCurrent", *command)
+    assert gpu["skip_reason"] == "yielded"
+    later = calls()[calls().index("cuCtxSetCurrent") + 1 :]
+    assert [name for name in later if name.startswith("cu")] == ["cuDevicePrimaryCtxRelease_v2"]
+
+
 @pytest.mark.parametrize("command", [["run", "--force"], ["soak", "--duration", "1s"]])
 def test_a_forced_run_and_a_soak_do_not_yield(machine, command):
     host = machine("ok", probes=["sum_atomic"])
