@@ -115,7 +115,17 @@ def test_a_job_that_nvml_does_not_list_still_gets_a_light_cycle(tmp_path):
     assert status == 0 and gpus[0]["plan"]["light"]
 
 
-@pytest.mark.parametrize("function", ["cuDevicePrimaryCtxRetain", "cuMemAlloc_v2"])
+@pytest.mark.parametrize(
+    "function",
+    [
+        "cuDevicePrimaryCtxRetain",
+        "cuMemAlloc_v2",
+        "cuModuleLoadData",
+        "cuModuleGetFunction",
+        "cuLaunchKernel",
+        "cuEventSynchronize",
+    ],
+)
 def test_losing_a_race_for_memory_is_a_skip(tmp_path, function):
     status, gpus, _ = Host(tmp_path).run(f"{function}:1:{CUDA_OUT_OF_MEMORY}")
     assert (status, gpus[0]["health"]) == (3, "unknown")

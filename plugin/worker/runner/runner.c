@@ -72,7 +72,9 @@ static void plan(struct runner *runner, struct run *run) {
     }
     run->variant->plan(run);
   }
-  if (run->halted && run->problem.text[0] && run->problem.kind == PROBLEM_SKIP) {
+  /* A size that does not fit is this run's own matter. A refusal by the driver ends the exam. */
+  if (run->halted && run->problem.text[0] && run->problem.kind == PROBLEM_SKIP &&
+      !run->problem.from_cuda) {
     run->result.outcome = OUTCOME_SKIPPED;
     memcpy(run->result.text, run->problem.text, TEXT_SIZE);
   }
@@ -171,7 +173,8 @@ static bool judge_next(struct batch *batch) {
   struct run *run = &batch->runs[batch->judged];
   const double start = clock_steady();
   const bool over = await_next(batch);
-  if (!is_settled(run)) {
+  const bool settled = is_settled(run);
+  if (!settled) {
     if (over) {
       run->variant->check(run);
     }
@@ -181,7 +184,7 @@ static bool judge_next(struct batch *batch) {
     conclude(run, over);
     charge(run, start);
   }
-  if (run->problem.text[0] && !(over && is_settled(run))) {
+  if (run->problem.text[0] && !settled) {
     batch->runner->problem = run->problem;
     batch->jammed = true;
   }
