@@ -27,6 +27,34 @@ def test_a_wrong_result_is_stored_and_sent_while_its_rerun_hangs(machine):
     assert host.json("status")[1][0]["conditions"] == ["latched"]
 
 
+@pytest.mark.parametrize(
+    ("spec", "probe", "command", "ending"),
+    [
+        ("wrong", "sm_int", ["run"], "--seed 7"),
+        ("wrong", "sm_int", ["run", "--light"], "--seed 7 --light"),
+        ("wrong", "sm_int", ["run", "--light", "--buffer=4MiB"], "--buffer 4194304 --light"),
+        ("sags", "sm_convert", ["soak", "--duration=0.3s"], "--seed 7"),
+        ("badcell", "mem_write", ["run", "--idle"], "--seed 7 --idle"),
+    ],
+)
+def test_a_finding_that_met_a_full_disk_keeps_a_replay_that_finds_it_again(
+    machine, spec, probe, command, ending
+):
+    host = machine("ok", probes=[probe])
+    assert host.cli().returncode == 0
+    host.set_spec(spec)
+    full = host.write("simulated/disk_full")
+    assert host.cli(*command, "--seed=7").returncode == 2
+    full.unlink()
+    for _ in ("from the marker", "saved again"):
+        (found,) = host.json("status")[1][0]["latched"]["probes"]
+        replay = found["evidence"]["replay"]
+        assert replay.split()[1] == command[0] and replay.endswith(ending)
+        host.cli()
+    again = replay.replace("--duration 10s", "--duration 0.3s").split()[1:]
+    assert host.cli(*again, "--state-dir", host.directory / "fresh").returncode == 2
+
+
 def test_a_stalled_disk_delays_no_verdict_and_status_knows(machine):
     host = machine("ok,ok")
     with Collectd(host) as collectd:

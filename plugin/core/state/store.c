@@ -153,6 +153,25 @@ bool store_refresh(struct store *store, struct card *card) {
   return looked;
 }
 
+/* What a marker keeps of how to replay. A link takes no block only if it is under 60 bytes long,
+ * so there is no room for a variant's name, and the replay is of the whole probe. */
+enum replay { REPLAY_FULL, REPLAY_LIGHT, REPLAY_SMALLEST, REPLAY_SOAK, REPLAY_ALL_MEMORY };
+
+static enum replay replay_of(const struct evidence *evidence) {
+  return evidence->result.heated             ? REPLAY_SOAK
+         : evidence->result.bad_words.placed ? REPLAY_ALL_MEMORY
+         : plan_is_smallest(&evidence->plan) ? REPLAY_SMALLEST
+         : evidence->plan.light              ? REPLAY_LIGHT
+                                             : REPLAY_FULL;
+}
+
+static void take_replay(struct evidence *evidence, uint64_t replay) {
+  evidence->result.heated = evidence->result.on_request = replay == REPLAY_SOAK;
+  evidence->result.bad_words.placed = replay == REPLAY_ALL_MEMORY;
+  evidence->plan.light = replay == REPLAY_LIGHT || replay == REPLAY_SMALLEST;
+  evidence->plan.buffer = replay == REPLAY_SMALLEST ? SMALLEST_BUFFER : 0;
+}
+
 static uint64_t next_number(char **rest) {
   return *rest ? strtoull(strsep(rest, " "), NULL, 10) & INT64_MAX : 0;
 }
@@ -179,21 +198,22 @@ static void take_marker(struct store *store, struct card *card) {
   /* A `clear` writes the file first, and removes the marker a moment later. */
   uint64_t failure = next_number(&rest);
   latch.observed = next_number(&rest);
+  take_replay(latch.evidence, next_number(&rest));
   if (!failure || failure > card->account.failures.cleared) {
     events_restore_latch(card, &latch);
   }
   free(text);
 }
 
-/* "PROBE SEED TIME SUSPECT_SINCE FAILURE OBSERVED" of a wrong result that found no room on the
- * disk. */
+/* "PROBE SEED TIME SUSPECT_SINCE FAILURE OBSERVED REPLAY" of a wrong result that found no room on
+ * the disk. */
 static void leave_marker(struct store *store, struct card *card) {
   const struct latch *latch = &card->account.latch;
   const struct evidence *first = latch->evidence;
   char text[TEXT_SIZE];
-  TEXT_SET(text, "%s %" PRIu64 " %lld %lld %u %d", result_probe_name(&first->result),
+  TEXT_SET(text, "%s %" PRIu64 " %lld %lld %u %d %d", result_probe_name(&first->result),
            first->result.seed, (long long)first->time, (long long)latch->suspect_since,
-           card->account.failures.count, latch->observed);
+           card->account.failures.count, latch->observed, replay_of(first));
   card->storage.marked |= directory_mark(&store->directory, name_of(card, MARKER).text, text);
 }
 
