@@ -11,17 +11,29 @@
 #define STOPPED "{\"stopped\":true}\n"
 #define BOTH_PASS PLAN RESULT(dot, pass) RESULT(h2d, pass)
 
-static struct exam exam_from(const char *lines, enum ending ending, bool instance) {
+static struct exam task_from(enum task task, const char *lines, enum ending ending, bool instance) {
   struct exam exam = {0};
   for (const char *end; (end = strchr(lines, '\n')); lines = end + 1) {
     struct record record;
     exam_take(&exam, record_parse(lines, (size_t)(end - lines), &record) ? &record : NULL);
   }
-  struct request request = {TASK_EXAM, .probes = PROBE_BIT(PROBE_dot) | PROBE_BIT(PROBE_h2d)};
+  struct request request = {task, .probes = PROBE_BIT(PROBE_dot) | PROBE_BIT(PROBE_h2d)};
   TEXT_SET(request.gpu.parent_uuid, "%s", instance ? UUID_A : "");
   exam_conclude(&exam, &request,
                 &(struct worker_end){ending, ENOENT, .timeout = 30, .program = "worker"});
   return exam;
+}
+
+static struct exam exam_from(const char *lines, enum ending ending, bool instance) {
+  return task_from(TASK_EXAM, lines, ending, instance);
+}
+
+TEST(a_hang_in_a_soak_hides_an_earlier_pass_of_its_probe_and_no_wrong_result) {
+  struct exam exam = task_from(TASK_SOAK, BOTH_PASS START(dot), ENDING_TIMED_OUT, false);
+  assert_int_equal(exam.results[PROBE_dot].outcome, OUTCOME_TIMEOUT);
+  assert_int_equal(exam.results[PROBE_h2d].outcome, OUTCOME_PASS);
+  exam = task_from(TASK_SOAK, PLAN RESULT(dot, wrong) START(dot), ENDING_TIMED_OUT, false);
+  assert_int_equal(exam.results[PROBE_dot].outcome, OUTCOME_WRONG);
 }
 
 TEST(each_way_that_a_worker_can_end_has_its_conclusion) {
@@ -183,6 +195,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(each_way_that_a_worker_can_end_has_its_conclusion),
       cmocka_unit_test(a_hang_is_charged_to_its_probe_and_earlier_results_survive),
+      cmocka_unit_test(a_hang_in_a_soak_hides_an_earlier_pass_of_its_probe_and_no_wrong_result),
       cmocka_unit_test(a_mig_instance_that_has_gone_is_not_lost),
       cmocka_unit_test(a_later_pass_does_not_hide_a_wrong_result),
       cmocka_unit_test(a_job_that_came_or_went_during_the_exam_makes_it_busy),

@@ -65,8 +65,9 @@ static void take_attempt(struct lists lists, enum stage stage, const struct find
   } else if (exam->plan.busy) {
     object(lists.objections, UNVERIFIED("skipped"), "a job came onto the card during %s", name);
   } else if (stage == STAGE_EXAM && exam->reach.variants.skipped) {
-    object(lists.objections, UNVERIFIED("skipped"), "%u variants of %s did not fit in `buffer`",
-           exam->reach.variants.skipped, name);
+    object(lists.objections, UNVERIFIED("skipped"),
+           "`buffer` was too small for %u of the variants of %s", exam->reach.variants.skipped,
+           name);
   }
 }
 

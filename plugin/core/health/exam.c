@@ -380,6 +380,10 @@ void exam_conclude(struct exam *exam, const struct request *request, const struc
       (exam->planned || ((exam->attempt == ATTEMPT_SKIPPED || exam->problem.from_cuda) &&
                          exam->properties.known[PROPERTY_COMPUTE_MAJOR]));
   if (exam->running && (exam->fault || exam->attempt == ATTEMPT_ERROR)) {
+    /* In a soak, the probe's earlier passes must not hide how its last run ended. */
+    if (request->task == TASK_SOAK && exam->results[exam->running_probe].outcome == OUTCOME_PASS) {
+      exam->reported &= ~PROBE_BIT(exam->running_probe);
+    }
     fill_in(exam, PROBE_BIT(exam->running_probe),
             exam->fault == FAULT_HUNG ? OUTCOME_TIMEOUT : OUTCOME_ERROR, exam->reason);
   }
