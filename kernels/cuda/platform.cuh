@@ -119,24 +119,6 @@ APPROXIMATION(approximate_exp2, "ex2")
 APPROXIMATION(approximate_log2, "lg2")
 APPROXIMATION(approximate_sine, "sin")
 
-// Lanes 0 to 7 each give a row of 16 bytes in shared memory. It needs compute capability 7.5.
-template <bool TRANSPOSED> DEVICE uint32_t load_one_matrix(const volatile uint32_t *row) {
-  const uint32_t address = shared_address(const_cast<const uint32_t *>(row));
-  uint32_t word;
-  if constexpr (TRANSPOSED) {
-    asm volatile("ldmatrix.sync.aligned.m8n8.x1.trans.shared.b16 {%0}, [%1];"
-                 : "=r"(word)
-                 : "r"(address)
-                 : "memory");
-  } else {
-    asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];"
-                 : "=r"(word)
-                 : "r"(address)
-                 : "memory");
-  }
-  return word;
-}
-
 // d (16 x 8) += a (16 x 16) * b (16 x 8), in the layout of kernels/sm/matrix/matrix.h.
 DEVICE void mma_bf16(float (&d)[4], const uint32_t (&a)[4], const uint32_t (&b)[2]) {
 #if __CUDA_ARCH__ >= 800

@@ -1,6 +1,7 @@
 // What a program is given for one round of one thread: random inputs, and steps to take.
 #pragma once
 
+#include "kernels/sm/movement/fragments.cuh"
 #include "kernels/sm/programs/ledger.cuh"
 
 namespace {
@@ -169,7 +170,7 @@ public:
     words[lane] = word;
     __syncwarp();
     const uint32_t stored = word;
-    word = load_one_matrix<TRANSPOSED>(words + lane % 8 * 4);
+    load_matrices<1, TRANSPOSED>(&word, shared_address(const_cast<const uint32_t *>(words)));
     __syncwarp();
     ledger.transcribe(STEP_matrix_load, word, stored);
     ledger.digest(word);
