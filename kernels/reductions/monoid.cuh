@@ -162,12 +162,13 @@ DEVICE void reduce_tile(const monoid_args &args, const Tap &tap) {
   const uint32_t witness = block_reduce<MONOID_THREADS>(me.witness, Add(), tap, second_scratch);
   if (threadIdx.x == 0) {
     at<monoid_tile>(args.tiles)[blockIdx.x] = {bits_as<Bits<Result>>(value), witness};
-    if (args.combine == COMBINE_ATOMIC) {
-      Operator::atomic(at<Result>(args.total), value);
-    } else if (args.combine == COMBINE_SWAP) {
-      swap_in<Operator>(at<Result>(args.total), value, seen);
-    }
+    // Nested, since a choice of three becomes a jump table, which the driver uploads apart.
     if (args.combine != COMBINE_PARTIALS) {
+      if (swaps) {
+        swap_in<Operator>(at<Result>(args.total), value, seen);
+      } else {
+        Operator::atomic(at<Result>(args.total), value);
+      }
       start_next_total(args.total, Operator::identity());
     }
   }

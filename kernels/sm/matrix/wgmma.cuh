@@ -61,7 +61,7 @@ private:
     const uint32_t group = threadIdx.x / DENSE_LANES;
     static_assert((DENSE_TABLE_OFFSET + OPERAND_TABLE_BYTES) % 128 == 0, "cores must be aligned");
     auto *buffers = reinterpret_cast<WgmmaOperands *>(dense_table<char>() + OPERAND_TABLE_BYTES);
-    WgmmaOperands &shared = buffers[2 * group + turn];
+    WgmmaOperands &shared = buffers[__shfl_sync(ALL_LANES, 2 * group + turn, 0)];
     turn ^= 1;
     UNROLL for (uint32_t i = 0; i < TILE_SIDE && Execute::A_IS_SHARED; i++) {
       shared.a[i / 4][2 * warp + i % 2][i / 2 % 2][lane] = as[i];

@@ -32,9 +32,9 @@ public:
     total = (total << 5 | total >> 27) + word;
     settle(total);
   }
+  // A product, since the unit that rotates is the busiest. It is one-to-one in each word.
   DEVICE void digest(uint64_t words) {
-    digest(static_cast<uint32_t>(words));
-    digest(static_cast<uint32_t>(words >> 32));
+    digest(static_cast<uint32_t>(words >> 32) * 0x9e3779b1U + static_cast<uint32_t>(words));
   }
 
   // A thread adds these up over its rounds.
