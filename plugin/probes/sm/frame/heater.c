@@ -6,14 +6,25 @@ enum {
   LAPS = 2048, /* longer than any run of the dense exam takes beside it */
   /* Enough for a launch beside each run of a batch, and its reruns. Any further goes without. */
   LAUNCHES_MAX = 160,
-  SHORT_LAPS_IN_ONE = 5,
   RESERVED_SHARED_BYTES = 1024, /* that the driver adds to each block's */
 };
 
-/* These probes' instructions go through the matrix units, and get a turn there mostly between the
- * heater's laps. Beside laps of the usual length they would take four times as long as alone. */
-static const probe_set WANT_SHORT_LAPS = PROBE_BIT(PROBE_sm_fp64) | PROBE_BIT(PROBE_sm_half) |
-                                         PROBE_BIT(PROBE_sm_tensor) | PROBE_BIT(PROBE_sm_mixed);
+/* Beside questions a lap is cut into so many. That gives the questions more turns, and costs a
+ * little power. Instructions that go through the matrix units get a turn there mostly between laps:
+ * beside whole ones they would take four times as long as alone. */
+static uint32_t laps_in_one(enum probe_id probe) {
+  switch (probe) {
+  case PROBE_sm_fp64:
+  case PROBE_sm_half:
+  case PROBE_sm_tensor:
+  case PROBE_sm_mixed:
+    return 8;
+  case PROBE_sm_wgmma:
+    return 4;
+  default:
+    return 2;
+  }
+}
 
 struct heater {
   struct buffer *reports;
@@ -32,8 +43,7 @@ static void launch(struct run *caller, const struct run *own, CUstream stream) {
   const struct heater_load *load = own->variant->detail;
   const struct device *device = own->device;
   struct heater *heater = own->state;
-  const bool short_laps = caller != own && WANT_SHORT_LAPS & PROBE_BIT(caller->result.probe);
-  const uint32_t parts = short_laps ? SHORT_LAPS_IN_ONE : 1;
+  const uint32_t parts = caller == own ? 1 : laps_in_one(caller->result.probe);
   const struct heater_args args = {.seed = own->seed,
                                    .reports =
                                        reports_address(own, heater->reports, heater->launches),
