@@ -1,10 +1,10 @@
 # Benchmarks need a GPU, cuBLAS and the CUDA runtime, so only "make bench" builds them.
 EXTRA_PROGRAMS += bench/alarms bench/flips bench/gpu-time bench/models
 EXTRA_DIST += tests/bench/cycles.py tests/bench/job.cu tests/bench/peers.cu tests/bench/peers.h \
-	tests/bench/heat.py tests/bench/quiet.py
+	tests/bench/gaps.cu tests/bench/heat.py tests/bench/quiet.py
 EXTRA_DIST += tests/bench/beside.py tests/bench/filling_job.py tests/bench/starting_job.py
 bench_programs = bench/alarms bench/fingerprint.fatbin bench/fingerprinter.so \
-	bench/flips bench/gpu-time bench/models bench/job bench/race
+	bench/flips bench/gaps bench/gpu-time bench/models bench/job bench/race
 CLEANFILES += $(bench_programs) bench/peers.o
 
 bench_alarms_SOURCES = tests/bench/alarms.c
@@ -31,7 +31,7 @@ bench_race_LDADD = bench/peers.o librig.a $(worker_libraries) $(peer_libraries) 
 bench/peers.o: tests/bench/peers.cu tests/bench/peers.h
 	@$(MKDIR_P) bench
 	$(AM_V_NVCC)$(peer_compile) -c $< -o $@
-bench/job: tests/bench/job.cu
+bench/gaps bench/job: bench/%: tests/bench/%.cu
 	@$(MKDIR_P) bench
 	$(AM_V_NVCC)$(peer_compile) -cudart none $< $(peer_libraries) -Xlinker -rpath,$(CUDA_LIBDIR) -o $@
 

@@ -17,6 +17,10 @@ from pathlib import Path
 from typing import Any
 
 MEBIBYTE = 2**20
+WATCHED_CYCLES = 3
+SECONDS_FOR_A_CYCLE = 1.2  # beside a job, at most
+
+Kinds = dict[str, tuple[Path, list[str]]]  # of cycles: a build, and options for its command
 
 
 @dataclass
@@ -128,6 +132,29 @@ def show_cost(name: str, costs: list[float]) -> None:
     print(f"  {name:46} mean {statistics.mean(costs):6.1f}, standard error {error:.1f} ms")
 
 
+def show_gaps(build: Path, scratch: Path, kinds: Kinds) -> None:
+    """What a job that only watches the clock sees. It draws no power, so the clock stays high."""
+    seconds = SECONDS_FOR_A_CYCLE * WATCHED_CYCLES * len(kinds)
+    command = [f"{build}/bench/gaps", str(seconds)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as watcher:
+        assert watcher.stdout
+        if not watcher.stdout.readline():
+            sys.exit("the job ended")
+        cycles = {
+            name: [run_cycle(its_build, scratch, *options) for _ in range(WATCHED_CYCLES)]
+            for name, (its_build, options) in kinds.items()
+        }
+        if watcher.poll() is not None:
+            sys.exit("the cycles outlasted the job that was to watch them")
+        gaps = [tuple(map(float, line.split())) for line in watcher.stdout]
+    print("How often a cycle takes the card from a job that only watches the clock")
+    for name, its_cycles in cycles.items():
+        seen = [[ms for at, ms in gaps if each.start <= at <= each.end] for each in its_cycles]
+        times = statistics.median(len(each) for each in seen)
+        milliseconds = statistics.median(sum(each) for each in seen)
+        print(f"  {name:46} {times:3} times, for {milliseconds:.1f} ms")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
@@ -135,7 +162,10 @@ def main() -> None:
     parser.add_argument("--against", type=Path, help="another build, whose cycles take turns")
     given = parser.parse_args()
     build = given.build.resolve()
-    kinds = {"default": (build, []), "smallest size": (build, ["--light", "--buffer=4MiB"])}
+    kinds: Kinds = {
+        "default": (build, []),
+        "smallest size": (build, ["--light", "--buffer=4MiB"]),
+    }
     if given.against:
         but_sm = ["--probe=reductions,bandwidth"]
         kinds |= {
@@ -161,6 +191,7 @@ def main() -> None:
         print("The time that the job loses to a cycle")
         for name, cycles in busy.items():
             show_cost(name, delays(scratch / "job.log", cycles))
+        show_gaps(build, scratch, kinds)
 
 
 if __name__ == "__main__":
