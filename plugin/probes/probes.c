@@ -50,3 +50,14 @@ size_t probes_start(struct run *runs, struct device *device, probe_set chosen,
   }
   return count;
 }
+
+void probes_sort(struct run *runs, size_t count, int (*rank_of)(const struct run *)) {
+  for (size_t i = 1; i < count; i++) {
+    const struct run run = runs[i];
+    size_t place = i;
+    for (; place > 0 && rank_of(&runs[place - 1]) > rank_of(&run); place--) {
+      runs[place] = runs[place - 1];
+    }
+    runs[place] = run;
+  }
+}

@@ -23,4 +23,7 @@ size_t probes_start(struct run *runs, struct device *device, probe_set chosen,
 /* Whether the run is fit for runner_plan_ahead(). */
 bool probes_can_plan_ahead(const struct run *run);
 
+/* Lowest rank first. Runs of one rank keep their order. */
+void probes_sort(struct run *runs, size_t count, int (*rank_of)(const struct run *));
+
 #endif

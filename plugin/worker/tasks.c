@@ -19,6 +19,12 @@ static void plan_ahead(const struct worker *worker, struct run *runs, size_t cou
   }
 }
 
+/* While our kernels wait for a transfer the card turns to the job, and turning back costs it time.
+ * So one transfer comes before all kernels, and the other after them. */
+static int rank_beside_job(const struct run *run) {
+  return (run->result.probe == PROBE_d2h) - (run->result.probe == PROBE_h2d);
+}
+
 static void free_runs(struct run *runs, size_t count) {
   for (size_t i = 0; i < count; i++) {
     run_free(&runs[i]);
@@ -37,6 +43,9 @@ static bool run_chosen(struct worker *worker, probe_set chosen, const char *vari
     problem_set(&worker->problem, PROBLEM_ERROR, "the chosen probes have no variant \"%s\"",
                 variant);
   } else {
+    if (options->light) {
+      probes_sort(runs, count, rank_beside_job);
+    }
     plan_ahead(worker, runs, count);
     if (worker_occupy(worker)) {
       count = chosen & PROBE_BIT(PROBE_mem_write) ? window_arrange(worker, runs, count) : count;

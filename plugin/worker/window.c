@@ -121,14 +121,7 @@ size_t window_arrange(struct worker *worker, struct run *runs, size_t count) {
   if (is_asked_for(worker->request, "retention")) {
     start(&runs[count++], worker, "retention");
   }
-  for (size_t i = 1; i < count; i++) {
-    const struct run run = runs[i];
-    size_t place = i;
-    for (; place > 0 && rank_of(&runs[place - 1]) > rank_of(&run); place--) {
-      runs[place] = runs[place - 1];
-    }
-    runs[place] = run;
-  }
+  probes_sort(runs, count, rank_of);
   return count;
 }
 

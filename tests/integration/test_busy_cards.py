@@ -94,7 +94,7 @@ def test_beside_a_job_the_memory_rate_is_taken_once_in_half_an_hour(machine):
         collectd.wait_for(
             host.uuid(0), {"invocations-mem_read": lambda n: n > 1, MEMORY_RATE: None}
         )
-    assert timed_laps() == 2
+    assert timed_laps() == 3  # of one exam
     state = host.state_dir / f"{host.uuid(0)}.json"
     assert json.loads(state.read_text())["history"]["courtesy"]["last_larger"] > 0
 

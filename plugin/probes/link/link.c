@@ -83,7 +83,10 @@ static void enqueue_h2d(struct run *run) {
   const uint64_t bytes = 4 * transfer->count;
   make_words(transfer->words[0], 0, transfer->count, transfer->pinned->host);
   for (unsigned lap = 0; lap < run->laps; lap++) {
-    run_poison(run, transfer->data, bytes);
+    /* Beside a job this would cost it a turn, and only a rerun can find its words there. */
+    if (!run->options.light || run->earlier) {
+      run_poison(run, transfer->data, bytes);
+    }
     run_start_clock(run);
     (void)RUN_CALL(run, cuMemcpyHtoDAsync, transfer->data, transfer->pinned->host, bytes, NULL);
     run_stop_clock(run);

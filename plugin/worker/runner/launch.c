@@ -107,7 +107,8 @@ void run_stop_clock(struct run *run) {
 
 double run_fastest_lap(struct run *run) {
   double fastest = INFINITY;
-  for (size_t lap = 1; lap < run->laps_timed; lap++) {
+  /* A job's turn may fall into any one lap, so beside a job the first counts too. */
+  for (size_t lap = run->options.light ? 0 : 1; run->events && lap < run->laps_timed; lap++) {
     const CUevent *pair = &run->events[2 * lap];
     float milliseconds = 0;
     /* The stamp can overtake the driver's own news of an event. */

@@ -8,7 +8,7 @@
 
 #include "kernels/mix.h"
 
-enum { USUAL_LAPS = 4, LIGHT_LAPS = 3 };
+enum { USUAL_LAPS = 4, LIGHT_LAPS = 3, UNJUDGED_LAPS = 2 };
 
 struct allocation {
   struct allocation *next;
@@ -22,14 +22,23 @@ static uint64_t seed_by_name(uint64_t seed, const char *name) {
   return seed;
 }
 
+/* Beside a job no rate of the memory or the cache is judged, and fleets compare only mem_read's. */
+static unsigned laps_of(enum probe_id probe, const struct run_options *options) {
+  const enum speed_bound bound = probe_catalog[probe].bound;
+  const bool of_memory = bound == BOUND_MEMORY || bound == BOUND_CLOCKED;
+  if (options->smallest && of_memory) {
+    return 1;
+  }
+  if (options->laps || !options->light) {
+    return options->laps ? options->laps : USUAL_LAPS;
+  }
+  return of_memory && probe != PROBE_mem_read ? UNJUDGED_LAPS : LIGHT_LAPS;
+}
+
 void run_start(struct run *run, struct device *device, enum probe_id probe,
                const struct variant *variant, const struct run_options *options) {
   *run = (struct run){.device = device, .variant = variant, .options = *options};
-  run->laps = options->laps ? options->laps : options->light ? LIGHT_LAPS : USUAL_LAPS;
-  const enum speed_bound bound = probe_catalog[probe].bound;
-  if (options->smallest && (bound == BOUND_MEMORY || bound == BOUND_CLOCKED)) {
-    run->laps = 1;
-  }
+  run->laps = laps_of(probe, options);
   run->seed = seed_by_name(options->seed, probe_catalog[probe].name);
   if (strcmp(variant->name, probe_catalog[probe].name) != 0) {
     run->seed = seed_by_name(run->seed, variant->name);

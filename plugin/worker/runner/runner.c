@@ -97,8 +97,7 @@ static bool prepare(struct batch *batch) {
 }
 
 static bool reports_by_itself(const struct run *run) {
-  return run->variant->has_reported && !is_settled(run) && !run->injection &&
-         !run->options.heater && !run->earlier;
+  return run->variant->has_reported && !is_settled(run) && !run->injection && !run->options.heater;
 }
 
 /* Two runs that overlap may be charged with each other's faults, so they are of one probe. */
@@ -131,8 +130,9 @@ static void enqueue_next(struct batch *batch) {
 
 static bool next_is_over(const struct batch *batch) {
   const struct run *run = &batch->runs[batch->judged];
+  const bool unstamped = batch->judged + 1 < batch->count && run[1].follows_closely;
   return is_settled(run) || buffers_finished(batch->mailbox) > batch->judged ||
-         (may_go_unstamped(batch, run) && run->variant->has_reported(run));
+         (unstamped && run->variant->has_reported(run));
 }
 
 /* After a fault every call fails, whichever run caused it. The stamps tell those that had ended. */
