@@ -30,6 +30,7 @@ kernel_sources = \
 	kernels/sm/frame/heater.h \
 	kernels/sm/frame/screen.cuh \
 	kernels/sm/frame/screen.h \
+	kernels/sm/frame/walk.cuh \
 	kernels/sm/instructions/convert.h \
 	kernels/sm/instructions/forms.cuh \
 	kernels/sm/instructions/fp32.h \

@@ -31,9 +31,11 @@ static void print_work(const struct run *run, struct call call) {
     printf("\"bytes\": 0"); /* the runner's, which sends outputs back */
   } else if (variant->enqueue == dense_enqueue) {
     const struct dense *dense = run->state;
-    printf("\"results\": %" PRIu64 ", \"table_end\": %u",
+    printf("\"results\": %" PRIu64 ", \"shared_needed\": %u, \"scratch\": %" PRIu64
+           ", \"waits_first\": %u",
            (uint64_t)dense->args.tiles * dense->subject.questions * DENSE_LANES,
-           DENSE_TABLE_OFFSET + dense->args.table_bytes);
+           dense->args.table_bytes > DENSE_TABLE_BYTES_MAX ? UINT32_MAX : DENSE_SHARED_BYTES_MIN,
+           run->scratch_bytes, ((const struct dense_args *)call.args)->has_scratch);
   } else if (variant->enqueue == program_enqueue) {
     printf("\"rounds\": %u, \"doubles\": %u", ((const struct program_args *)call.args)->rounds,
            ((const struct program_size *)variant->detail)->doubles);

@@ -145,7 +145,8 @@ def estimated_seconds(card, launch, size):
         return launch.bytes / (0.9 * card.peak)
     if hasattr(launch, "results") or hasattr(launch, "operations"):
         return counted_cycles(card, launch) / EFFICIENCY / card.hertz
-    known = plan("h200", size)
+    # A program's rounds take the same time in each size, and the longest launch has all of them.
+    known = plan("h200", "full" if hasattr(launch, "rounds") else size)
     there = next(each for each in known.launches if each.launch == launch.launch)
     ratio = relative_cycles(card, launch) / relative_cycles(known.card, there)
     return LONGEST_ON_H200 * ratio * known.card.hertz / card.hertz
@@ -173,7 +174,16 @@ def test_the_blocks_on_an_sm_fit_its_shared_memory_and_threads(model):
             assert sum(each.shared + reserved for each in blocks) <= card.shared + reserved, blocks
             assert sum(each.threads for each in blocks) <= card.sm_threads, blocks
             assert 0 < blocks[-1].threads <= BLOCK_THREADS, blocks
-            assert getattr(blocks[-1], "table_end", 0) <= blocks[-1].shared, blocks
+            assert getattr(blocks[-1], "shared_needed", 0) <= blocks[-1].shared, blocks
+
+
+@pytest.mark.parametrize("size", SIZES)
+def test_a_launch_waits_for_the_one_before_it_if_it_has_scratch_memory(size):
+    """Runs share that memory, and the simulator never overlaps two launches."""
+    dense = [each for each in launches("h200", size) if hasattr(each, "waits_first")]
+    waiting = {each.launch for each in dense if each.waits_first}
+    assert waiting == {each.launch for each in dense if each.scratch}
+    assert {"sm_copy_bulk", "sm_copy_tensor_2d", "sm_copy_reduce_f32"} <= waiting
 
 
 @every_model

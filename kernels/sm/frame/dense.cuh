@@ -7,21 +7,22 @@
 //
 // Unless its lanes are all the same, the four warps of a group call answer() together on one tile,
 // and may meet at barriers of their own.
+//
+// A subject whose lanes are all the same may split answer() in two, and then has a number over 0 in
+//
+//   static constexpr uint32_t STAGED_VECTORS;
+//   void stage(uint32_t tile, uint4 *slot)           writes the tile's operands, as so many vectors
+//   void answer_staged(const uint4 *slot, Take &)    in any lane of the group
 #pragma once
 
 #include "kernels/reduce.cuh"
-#include "kernels/sm/frame/dense.h"
+#include "kernels/sm/frame/walk.cuh"
 
 namespace {
 
 template <class T> DEVICE T *dense_table() {
   return reinterpret_cast<T *>(shared_memory<char>() + DENSE_TABLE_OFFSET);
 }
-
-struct Digest {
-  tile_digest tile = {0, 0, 0};
-  DEVICE void operator()(uint32_t word) { tile_take(&tile, word); }
-};
 
 struct Transcribe {
   uint32_t *words;
@@ -111,17 +112,15 @@ template <class Subject> DEVICE void dense(const dense_args &args, const Tap & /
   admit_next_launch();
   const uint32_t sm = sm_id();
   const uint64_t start = sm_cycles();
-  const uint32_t me = threadIdx.x;
   fetch_table(args);
   shared_memory<DenseScratch>()->odd_lane = NO_LANE;
   __syncthreads();
-  // A block may start while the launch before still runs on other SMs. That one may be using the
-  // same device memory. And a block that ended first would free its SM for a second block of this
-  // launch, in place of a slower SM.
-  await_earlier_launch();
+  // A block may start while the launch before still runs on other SMs, in the same scratch memory.
+  if (args.has_scratch) {
+    await_earlier_launch();
+  }
   Subject subject(args);
 
-  const uint32_t group = me / DENSE_LANES;
   const bool watched = sm == args.watched[0] || sm == args.watched[1];
   const uint32_t half = sm == args.watched[1];
   // First, so that these writes cross the link while the tiles are worked through.
@@ -131,36 +130,19 @@ template <class Subject> DEVICE void dense(const dense_args &args, const Tap & /
   uint32_t *words =
       of_sample ? at<uint32_t>(args.sample)
                 : at<uint32_t>(args.transcript) + size_t{half} * DENSE_LANES * Subject::WORDS;
-  ROLLED for (uint32_t tile = first; tile < end && group == 0; tile += gridDim.x) {
+  ROLLED for (uint32_t tile = first; tile < end && threadIdx.x < DENSE_LANES; tile += gridDim.x) {
     spell_out(subject, tile, of_sample, words);
     __threadfence_system(); // a host that sees the block's report may read these
   }
 
-  const uint32_t groups = blockDim.x / DENSE_LANES;
-  const uint32_t rounded_up = args.tiles + groups - 1 - group;
-  // Division by a constant is the quicker.
-  const uint32_t count =
-      groups == DENSE_GROUPS ? rounded_up / DENSE_GROUPS : rounded_up / (DENSE_GROUPS - 1);
-  // Where they can, neighbouring lanes start at different tiles, and so hold different values.
-  const uint32_t turn = Subject::SAME_IN_EVERY_LANE && me % WARP < count ? me % WARP : 0;
-  uint32_t offset = turn * groups + group;
-  uint32_t digest = 0;
-  uint32_t sample = 0;
-  ROLLED for (uint32_t left = count; left > 0; left--) {
-    const uint32_t tile = args.first_tile + offset;
-    Digest take;
-    subject.answer(tile, take);
-    const uint32_t term = tile_term(take.tile, tile);
-    digest += term;
-    sample += tile < 32 && (args.tied_tiles >> tile & 1) ? term : 0;
-    if (watched && args.trace) {
-      at<uint32_t>(args.trace)[(half * args.tiles + offset) * DENSE_LANES + me % DENSE_LANES] =
-          term;
-    }
-    offset += groups;
-    offset = Subject::SAME_IN_EVERY_LANE && offset >= args.tiles ? group : offset;
-  }
-  report_dense(args, digest, sample, sm, start);
+  uint32_t *trace = watched && args.trace
+                        ? at<uint32_t>(args.trace) + size_t{half} * args.tiles * DENSE_LANES
+                        : nullptr;
+  const Walk<Subject> walk(args, subject, trace);
+  // A block that ended before that launch would free its SM for a second block of this one, in
+  // place of a slower SM.
+  await_earlier_launch();
+  report_dense(args, walk.digest, walk.sample, sm, start);
 }
 
 } // namespace

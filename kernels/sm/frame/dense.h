@@ -17,13 +17,15 @@ enum {
   DENSE_THREADS_MIN = SCREEN_THREADS - DENSE_LANES,
   DENSE_TABLE_OFFSET = 8192, /* in shared memory; the bytes before it are the frame's own */
   DENSE_TABLE_BYTES_MAX = 24576,
+  DENSE_STAGE_OFFSET = DENSE_TABLE_OFFSET + DENSE_TABLE_BYTES_MAX, /* for tiles' operands */
+  DENSE_SHARED_BYTES_MIN = 49152, /* that a block gets, on any card and beside any heater */
 };
 
 struct dense_args {
   uint64_t seed;
   uint64_t reports;
   uint64_t table;       /* copied into shared memory first */
-  uint64_t memory;      /* device memory for the subject's own use, or 0 */
+  uint64_t memory;      /* device memory for the subject's own use */
   uint32_t table_bytes; /* a multiple of 16, up to DENSE_TABLE_BYTES_MAX */
   uint32_t first_tile;
   uint32_t tiles;
@@ -41,6 +43,9 @@ struct dense_args {
   uint32_t watched[2];
   uint64_t trace;
   uint64_t transcript;
+
+  uint32_t shared_bytes; /* of the block */
+  uint32_t has_scratch;  /* device memory that is reached through `memory`, or through the table */
 };
 
 /* Digests a tile's results in order. Three-input adders make sums the cheapest way to take words

@@ -1,6 +1,8 @@
 // The subject of the dense exam for one instruction that takes up to three operands.
 #pragma once
 
+#include <stddef.h>
+
 #include "kernels/sm/instructions/instruction.h"
 #include "kernels/sm/instructions/operands.cuh"
 
@@ -12,9 +14,25 @@ namespace {
 template <class Execute, reach REACH, format RESULT, format A, format B, format C,
           uint32_t UNROLLED = TILE_QUESTIONS>
 class Instruction {
+  // The formats of the tables.
+  static constexpr bool WIDE = A >= B64 || C >= B64;
+  static constexpr uint32_t SCRAMBLED = SCRAMBLED_OPERAND(REACH, B, C);
+  static constexpr format SECOND = SCRAMBLED == 0 ? A : B; // NOLINT(bugprone-branch-clone)
+  static constexpr format THIRD = SCRAMBLED == 1 ? B : C;  // NOLINT(bugprone-branch-clone)
+
+  struct Operands {
+    Word<A> a[TILE_SIDE];
+    Word<SECOND> b[TILE_SIDE];
+    Word<THIRD> c[TILE_SIDE];
+  };
+
 public:
   static constexpr uint32_t WORDS = TILE_QUESTIONS * sizeof(Word<RESULT>) / 4;
   static constexpr bool SAME_IN_EVERY_LANE = REACH != REACH_WARP;
+  static constexpr uint32_t STAGED_VECTORS =
+      REACH == REACH_LANE && UNROLLED == TILE_QUESTIONS
+          ? (THIRD == NONE ? offsetof(Operands, c) : sizeof(Operands)) / sizeof(uint4)
+          : 0;
 
   static_assert(!Execute::RESIDUALS || UNROLLED % (3 * TILE_SIDE) == 0, "see is_residual()");
 
@@ -29,24 +47,26 @@ public:
   }
 
   template <class Take> DEVICE void answer(uint32_t tile, Take &take) const {
-    const uint32_t lane = SAME_IN_EVERY_LANE ? 0 : threadIdx.x % WARP;
-    Word<A> a[TILE_SIDE];
-    Word<SECOND> b[TILE_SIDE];
-    Word<THIRD> c[TILE_SIDE] = {};
-    Values<A, WIDE>(seed, tile, lane, 0).load(a);
-    Values<SECOND, WIDE>(seed, tile, lane, 1).load(b);
-    if constexpr (THIRD != NONE) {
-      Values<THIRD, WIDE>(seed, tile, lane, 2).load(c);
+    ask_all(take, load(tile));
+  }
+
+  DEVICE void stage(uint32_t tile, uint4 *slot) const {
+    const Operands operands = load(tile);
+    uint4 vectors[STAGED_VECTORS];
+    memcpy(vectors, &operands, sizeof vectors);
+    UNROLL for (uint32_t i = 0; i < STAGED_VECTORS; i++) {
+      slot[i] = vectors[i];
     }
-    ROLLED for (uint32_t done = 0; done < TILE_QUESTIONS; done += UNROLLED) {
-      if constexpr (REACH == REACH_GLOBAL) {
-        ask_by_rows(take, a, b, c);
-      } else {
-        ask_in_turn(take, a, b, c);
-      }
-      advance<UNROLLED>(b, 1);
-      advance<UNROLLED>(c, 2);
+  }
+
+  template <class Take> DEVICE void answer_staged(const uint4 *slot, Take &take) const {
+    uint4 vectors[STAGED_VECTORS];
+    UNROLL for (uint32_t i = 0; i < STAGED_VECTORS; i++) {
+      vectors[i] = slot[i];
     }
+    Operands operands = {};
+    memcpy(&operands, vectors, sizeof vectors);
+    ask_all(take, operands);
   }
 
   DEVICE void spell(uint32_t tile, uint32_t first, uint32_t stride, uint32_t *words) const {
@@ -62,11 +82,29 @@ public:
   }
 
 private:
-  // The formats of the tables.
-  static constexpr bool WIDE = A >= B64 || C >= B64;
-  static constexpr uint32_t SCRAMBLED = SCRAMBLED_OPERAND(REACH, B, C);
-  static constexpr format SECOND = SCRAMBLED == 0 ? A : B; // NOLINT(bugprone-branch-clone)
-  static constexpr format THIRD = SCRAMBLED == 1 ? B : C;  // NOLINT(bugprone-branch-clone)
+  DEVICE Operands load(uint32_t tile) const {
+    const uint32_t lane = SAME_IN_EVERY_LANE ? 0 : threadIdx.x % WARP;
+    Operands operands = {};
+    Values<A, WIDE>(seed, tile, lane, 0).load(operands.a);
+    Values<SECOND, WIDE>(seed, tile, lane, 1).load(operands.b);
+    if constexpr (THIRD != NONE) {
+      Values<THIRD, WIDE>(seed, tile, lane, 2).load(operands.c);
+    }
+    return operands;
+  }
+
+  template <class Take> DEVICE void ask_all(Take &take, Operands operands) const {
+    auto &[a, b, c] = operands;
+    ROLLED for (uint32_t done = 0; done < TILE_QUESTIONS; done += UNROLLED) {
+      if constexpr (REACH == REACH_GLOBAL) {
+        ask_by_rows(take, a, b, c);
+      } else {
+        ask_in_turn(take, a, b, c);
+      }
+      advance<UNROLLED>(b, 1);
+      advance<UNROLLED>(c, 2);
+    }
+  }
 
   DEVICE uint64_t cell_of(uint32_t question) const {
     constexpr uint32_t count = REACH == REACH_GLOBAL ? uint32_t{TILE_SIDE} : uint32_t{SHARED_CELLS};

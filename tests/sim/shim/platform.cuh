@@ -170,6 +170,10 @@ inline double __fma_rn(double a, double b, double c) {
   return std::fma(a, b, c);
 }
 
+inline uint32_t __funnelshift_rc(uint32_t low, uint32_t high, uint32_t shift) {
+  return static_cast<uint32_t>((uint64_t{high} << 32 | low) >> (shift < 32 ? shift : 32));
+}
+
 inline uint32_t __umulhi(uint32_t a, uint32_t b) {
   return uint64_t{a} * b >> 32;
 }
