@@ -7,10 +7,9 @@
    program_plan,  program_enqueue,                                                                 \
    program_check, &(const struct program_size){__VA_ARGS__},                                       \
    its_revision,  .seen_on = 90},
-/* A job's program asks for the same constants in each round, so its first rounds catch the most. */
-#define JOB_ROW(name, rounds, doubles) PROGRAM_ROW(#name, #name, 0, rounds, 40, doubles, NULL)
+#define JOB_ROW(name, rounds, doubles) PROGRAM_ROW(#name, #name, 0, rounds, doubles, NULL)
 #define SEQUENCE_ROW(number, rounds, doubles)                                                      \
-  PROGRAM_ROW("sequence " #number, "sequence_" #number, 1, rounds, 100, doubles,                   \
+  PROGRAM_ROW("sequence " #number, "sequence_" #number, 1, rounds, doubles,                        \
               "sm_programs_sequence_" #number "_other")
 
 DEFINE_PROBE(sm_programs, JOB_PROGRAMS(JOB_ROW) SEQUENCES(SEQUENCE_ROW));

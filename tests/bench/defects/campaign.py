@@ -211,8 +211,8 @@ class Campaign:
                     f"soaked {len(group)} defects: {asked:.0f} of {worth:.0f} exams' worth"
                 )
                 group = [case for case in group if more and not case.record["soak"][-1]["caught"]]
-                # In steps, since it speeds up as defects are caught and leave.
-                duration = min(seconds, max(0.1, duration * (worth - asked) / max(more, 1)))
+                # It speeds up as defects are caught and leave, but never beyond a real one's pace.
+                duration = max(0.1, seconds * (worth - asked) / worth)
 
     def run(self) -> None:
         options = self.options

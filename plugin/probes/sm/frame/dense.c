@@ -10,9 +10,6 @@
  * exam has the time to make up for that: so many times as much, up to so many thousand a launch. */
 enum { FULL_BOOST = 3, FULL_THOUSANDS = 4 };
 
-/* Of a subject's tiles. It is what fits the time that a job may lose (docs/benchmarks.md). */
-enum { LIGHT_PERCENT = 85 };
-
 static unsigned spelled_lanes(const struct subject *subject) {
   return subject->same_in_every_lane ? 1 : SCREEN_LANES;
 }
@@ -33,10 +30,8 @@ uint32_t dense_tiles(const struct run *run, double thousands, unsigned in_a_tile
   return (uint32_t)(fmax(thousands, least) * 1024 / in_a_tile / slowness) + 1;
 }
 
-/* Rounded so that no group of warps idles while the others finish. */
-static uint32_t launch_tiles(const struct run *run, uint32_t planned) {
-  const uint32_t spared = run->options.light ? planned * (100 - LIGHT_PERCENT) / 100 : 0;
-  const uint32_t tiles = screen_scale(run->device, planned - spared);
+/* So that no group of warps idles while the others finish. */
+static uint32_t even_tiles(uint32_t tiles) {
   return tiles < DENSE_GROUPS ? tiles : (tiles + DENSE_GROUPS / 2) / DENSE_GROUPS * DENSE_GROUPS;
 }
 
@@ -76,7 +71,7 @@ void dense_plan(struct run *run, struct subject subject, void *detail) {
   dense->launches = run->options.light ? 1 : DENSE_FULL_LAUNCHES;
   dense->args = (struct dense_args){.seed = run->seed,
                                     .table_bytes = (uint32_t)subject.table_bytes,
-                                    .tiles = launch_tiles(run, subject.tiles),
+                                    .tiles = even_tiles(screen_scale(run->device, subject.tiles)),
                                     .watched = {SM_ID_LIMIT, SM_ID_LIMIT}};
   run->result.elements = (uint64_t)dense->launches * dense->args.tiles * subject.questions;
   dense->table = run_input(run, subject.table_bytes);
@@ -99,10 +94,8 @@ void dense_enqueue(struct run *run) {
   struct dense_args args = dense->args;
   args.table = dense->table->device;
   args.memory = dense->memory->device;
-  args.has_scratch = run->scratch_bytes > 0;
   args.transcript = dense->transcript ? dense->transcript->device : 0;
   struct launch on_each_sm = heater_start(run, SCREEN_THREADS);
-  args.shared_bytes = on_each_sm.shared_bytes;
   for (unsigned launch = 0; launch < dense->launches; launch++) {
     args.reports = reports_address(run, dense->reports, launch);
     args.sample = dense->sample && launch == 0 ? dense->sample->device : 0;

@@ -24,7 +24,7 @@ struct subject {
   unsigned questions;    /* of a lane in a tile */
   unsigned result_words; /* of a question: 1 or 2, the low one first */
   bool same_in_every_lane;
-  uint32_t tiles; /* in a launch at 2 GHz. A full exam has six launches, a light one most of one */
+  uint32_t tiles; /* in one launch at 2 GHz; a full cycle has six launches */
   uint32_t sample_tiles;
   uint64_t table_bytes;
   uint64_t memory_bytes;

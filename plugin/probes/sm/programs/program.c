@@ -11,9 +11,8 @@ static uint32_t rounds_of(const struct run *run) {
   /* An SM that holds only one full block has half the threads to share its lanes. */
   const unsigned crowding =
       run->device->sm_threads > PROGRAM_THREADS_MAX ? screen_float_divisor(run->device) : 1;
-  const unsigned percent = run->options.light ? size->light_percent : 100;
   return screen_scale(run->device,
-                      size->rounds * percent / crowding / (100 + size->doubles * (slowness - 1)));
+                      size->rounds * 100 / crowding / (100 + size->doubles * (slowness - 1)));
 }
 
 static void choose_witnesses(const struct run *run, struct program *program) {

@@ -13,7 +13,6 @@
 /* A variant's detail: a row of JOB_PROGRAMS or SEQUENCES. */
 struct program_size {
   unsigned rounds;
-  unsigned light_percent; /* of the rounds, in a light exam */
   unsigned doubles;
   const char *other_kernel; /* that takes turns with the variant's own; may be NULL */
 };
