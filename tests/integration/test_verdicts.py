@@ -212,6 +212,21 @@ def test_sigkill_at_random_moments_never_loses_a_recorded_failure(machine):
     wait_until(lambda: not host.workers())
 
 
+def test_a_rerun_is_stored_before_the_exam_ends(machine):
+    host = machine("busy+badlane", probes=["sm_int"], timeout="5m")
+    host.environment["GPU_SIM_FAIL"] = "cuDevicePrimaryCtxRelease_v2:1:sleep5000"
+
+    def reasons():
+        return [gpu.get("reason", "") for gpu in host.json("status")[1]]
+
+    with subprocess.Popen(host.command(), env=host.environment, stdout=subprocess.DEVNULL) as run:
+        wait_until(lambda: any("repeatable" in reason for reason in reasons()))
+        assert host.workers()
+        run.kill()
+    (finding,) = host.json("status")[1][0]["latched"]["probes"]
+    assert finding["evidence"]["question"]["operands"]
+
+
 def test_pause_waits_for_the_worker_of_a_command(machine):
     host = machine("hang", timeout="2s")
     trace = host.directory / "trace"

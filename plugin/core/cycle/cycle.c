@@ -136,18 +136,21 @@ static void judge_concluded(const struct cycle *cycle) {
   }
 }
 
+/* So that nothing that happens later in the cycle can lose a finding. */
+static void save_now(const struct cycle *cycle, const struct cycle_card *each) {
+  store_begin(&cycle->host->store, each->card);
+  store_commit(&cycle->host->store, each->card);
+}
+
 static void latch(const struct cycle *cycle, struct cycle_card *each, const struct result *result) {
-  struct store *store = &cycle->host->store;
-  store_refresh(store, each->card);
+  store_refresh(&cycle->host->store, each->card);
   double now = each->wrong_since[result->probe] = clock_now().wall;
   events_add_wrong(each->card, &(struct evidence){now, each->exam.plan, .result = *result}, false);
   job_log_look(each->card, &each->exam, false, now);
   if (cycle->listener->on_latch) {
     cycle->listener->on_latch(cycle->listener->context, each->place);
   }
-  /* At once, so that nothing that happens later in the cycle can lose it. */
-  store_begin(store, each->card);
-  store_commit(store, each->card);
+  save_now(cycle, each);
 }
 
 static void on_record(void *context, struct worker_call *worker, const struct record *record) {
@@ -178,6 +181,9 @@ static void on_record(void *context, struct worker_call *worker, const struct re
     const struct result *run = exam->run.probe == probe ? &exam->run : &exam->results[probe];
     events_add_wrong(
         each->card, &(struct evidence){each->wrong_since[probe], exam->plan, .result = *run}, true);
+    if (rerun) { /* which has the question */
+      save_now(cycle, each);
+    }
   }
   if (cycle->listener->on_record) {
     cycle->listener->on_record(cycle->listener->context, each->place, exam, record);
