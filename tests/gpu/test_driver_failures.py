@@ -105,6 +105,11 @@ def test_a_failed_nvml_call_pages_nobody_and_passes_only_work_that_was_done(tmp_
         assert calls["cuDevicePrimaryCtxRelease_v2"] == calls["cuDevicePrimaryCtxRetain"], failure
 
 
+def test_a_crash_before_any_probe_has_run_is_not_blamed_on_the_last(tmp_path):
+    status, (gpu,), _ = Host(tmp_path).run("cuMemcpyHtoDAsync_v2:1:kill")
+    assert status != 0 and "in sum_atomic" in gpu["reason"]
+
+
 def test_a_card_that_is_not_at_its_old_address_is_found_by_its_uuid(tmp_path):
     status, _, calls = Host(tmp_path).run(f"nvmlDeviceGetHandleByPciBusId_v2:1:{NVML_NOT_FOUND}")
     assert (status, calls["nvmlDeviceGetHandleByUUID"]) == (0, 1)

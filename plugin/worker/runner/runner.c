@@ -93,6 +93,7 @@ static bool prepare(struct batch *batch) {
       return false;
     }
   }
+  TELL(batch->runner, on_start, batch->runs); /* and not the last, which is far from its turn */
   return buffers_place(batch->runs, batch->count, batch->mailbox, &batch->runner->problem);
 }
 
