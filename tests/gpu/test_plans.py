@@ -2,6 +2,7 @@
 registers, and a launch of under a millisecond. Nothing is launched, and the lengths are estimates.
 """
 
+import collections
 import functools
 import json
 import os
@@ -24,9 +25,10 @@ SIZES = ["smallest", "light", "full", "soak"]
 SM_REGISTERS = 65536
 BLOCK_THREADS = 1024
 LAUNCH_SECONDS = 1e-3
-# Both from an H200 (docs/benchmarks.md): its longest launch, and the lowest share of a unit's peak
+# From an H200 (docs/benchmarks.md): its longest launches, and the lowest share of a unit's peak
 # that a rate reaches, which is that of bf16 in sm_tensor.
 LONGEST_ON_H200 = 0.63e-3
+LONGEST_PROGRAM_ON_H200 = 0.4e-3
 EFFICIENCY = 0.6
 
 
@@ -145,11 +147,11 @@ def estimated_seconds(card, launch, size):
         return launch.bytes / (0.9 * card.peak)
     if hasattr(launch, "results") or hasattr(launch, "operations"):
         return counted_cycles(card, launch) / EFFICIENCY / card.hertz
-    # A program's rounds take the same time in each size, and the longest launch has all of them.
-    known = plan("h200", "full" if hasattr(launch, "rounds") else size)
+    known = plan("h200", size)
+    longest = LONGEST_PROGRAM_ON_H200 if hasattr(launch, "rounds") else LONGEST_ON_H200
     there = next(each for each in known.launches if each.launch == launch.launch)
     ratio = relative_cycles(card, launch) / relative_cycles(known.card, there)
-    return LONGEST_ON_H200 * ratio * known.card.hertz / card.hertz
+    return longest * ratio * known.card.hertz / card.hertz
 
 
 every_model = pytest.mark.parametrize("model", MODELS)
@@ -184,6 +186,20 @@ def test_a_launch_waits_for_the_one_before_it_if_it_has_scratch_memory(size):
     waiting = {each.launch for each in dense if each.waits_first}
     assert waiting == {each.launch for each in dense if each.scratch}
     assert {"sm_copy_bulk", "sm_copy_tensor_2d", "sm_copy_reduce_f32"} <= waiting
+
+
+def test_a_soak_s_round_has_six_light_exams_worth_and_more_of_what_those_can_least_afford():
+    def asked(size):
+        counts = collections.Counter()
+        for each in launches("h200", size):
+            if hasattr(each, "results") or hasattr(each, "rounds"):
+                counts[each.probe, each.variant] += getattr(each, "results", 0) or each.rounds
+        return counts
+
+    light, soak = asked("light"), asked("soak")
+    assert len(light) > 300 and all(soak[each] >= 6 * count for each, count in light.items())
+    for variant in (("sm_int", "vote.sync.ballot.b32"), ("sm_registers", "local_8")):
+        assert soak[variant] >= 6 * 10_000 * 128, variant
 
 
 @every_model

@@ -7,7 +7,7 @@
  *   ptx        the instruction, and the variant's name; the host reads its modifiers
  *   result..c  formats (operands.h)
  *   since      the first compute capability that has it
- *   thousands  of questions for each lane in a launch, by what a millisecond of it catches
+ *   thousands  of questions for each lane in a light cycle, by what a millisecond of it catches
  *   model      the host's function, model_<model> (plugin/probes/sm/model/model.h)
  *   opcode     what the compiler makes of it for 9.0, with "/" between alternatives; a test looks
  */
@@ -37,7 +37,7 @@ EVERYWHERE bool is_residual(uint32_t question) {
 /* Only an instruction that gets many questions is worth the code for a whole tile, and one that
  * gets hardly any has the code for a row. Residuals need three rows. */
 #define UNROLLED_QUESTIONS(thousands)                                                              \
-  ((thousands) >= 6 ? TILE_QUESTIONS : (thousands) >= 1 ? 3 * TILE_SIDE : TILE_SIDE)
+  ((thousands) >= 5 ? TILE_QUESTIONS : (thousands) >= 1 ? 3 * TILE_SIDE : TILE_SIDE)
 
 /* An instruction that reaches memory has cells in each thread, and uses them in turn: a few in
  * shared memory, or in global memory one for each question of a row. */

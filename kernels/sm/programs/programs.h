@@ -15,17 +15,17 @@
 /* ROW(name, rounds, doubles): the rounds of a launch at 2 GHz, and the percentage of its time that
  * goes to fp64 on a card that does fp64 at half the rate of fp32. */
 #define JOB_PROGRAMS(ROW)                                                                          \
-  ROW(attention, 56, 0)                                                                            \
-  ROW(optimiser, 28, 0)                                                                            \
-  ROW(normalisation, 44, 0)                                                                        \
-  ROW(activation, 36, 0)                                                                           \
-  ROW(elementwise, 48, 0)                                                                          \
-  ROW(scaling, 80, 0)                                                                              \
-  ROW(indexing, 32, 0)                                                                             \
-  ROW(refinement, 24, 50)                                                                          \
-  ROW(solver, 36, 90)                                                                              \
-  ROW(transform, 36, 90)                                                                           \
-  ROW(particles, 40, 90)
+  ROW(attention, 22, 0)                                                                            \
+  ROW(optimiser, 11, 0)                                                                            \
+  ROW(normalisation, 17, 0)                                                                        \
+  ROW(activation, 14, 0)                                                                           \
+  ROW(elementwise, 19, 0)                                                                          \
+  ROW(scaling, 32, 0)                                                                              \
+  ROW(indexing, 12, 0)                                                                             \
+  ROW(refinement, 9, 50)                                                                           \
+  ROW(solver, 14, 90)                                                                              \
+  ROW(transform, 14, 90)                                                                           \
+  ROW(particles, 16, 90)
 
 /* The same for the random sequences, by number. Each has two kernels, which take turns. */
 #define SEQUENCES(ROW)                                                                             \

@@ -6,7 +6,7 @@
 #include "probes/sm/frame/dense.h"
 #include "probes/sm/instructions/operands.h"
 
-enum { TILES = 256, ENSEMBLE_THOUSANDS = 24 };
+enum { TILES = 220, ENSEMBLE_THOUSANDS = 20 };
 
 /* Exponents lean towards 1, as those of normally distributed values do. */
 static void draw_table(struct run *run, void *table) {
@@ -76,8 +76,8 @@ static void plan_ensemble(struct run *run) {
 /* clang-format off */
 #define MIXED(name, its_plan, ...) {#name, "sm_mixed_" #name, DENSE(its_plan), .seen_on = 90, __VA_ARGS__}
 DEFINE_PROBE(sm_mixed,
-  MIXED(attention, plan_attention, .since = 80, .revision = 1),
-  MIXED(attention_wgmma, plan_attention, .since = 90, .revision = 1),
-  MIXED(normalisation, plan_normalisation, .since = 80, .revision = 1),
-  MIXED(ensemble, plan_ensemble, .since = 80, .revision = 2));
+  MIXED(attention, plan_attention, .since = 80, .revision = 2),
+  MIXED(attention_wgmma, plan_attention, .since = 90, .revision = 2),
+  MIXED(normalisation, plan_normalisation, .since = 80, .revision = 2),
+  MIXED(ensemble, plan_ensemble, .since = 80, .revision = 3));
 /* clang-format on */

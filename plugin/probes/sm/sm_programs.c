@@ -7,7 +7,7 @@
    program_plan,  program_enqueue,                                                                 \
    program_check, &(const struct program_size){__VA_ARGS__},                                       \
    its_revision,  .seen_on = 90},
-#define JOB_ROW(name, rounds, doubles) PROGRAM_ROW(#name, #name, 0, rounds, doubles, NULL)
+#define JOB_ROW(name, rounds, doubles) PROGRAM_ROW(#name, #name, 1, rounds, doubles, NULL)
 #define SEQUENCE_ROW(number, rounds, doubles)                                                      \
   PROGRAM_ROW("sequence " #number, "sequence_" #number, 1, rounds, doubles,                        \
               "sm_programs_sequence_" #number "_other")

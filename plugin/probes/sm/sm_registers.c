@@ -74,12 +74,12 @@ static uint32_t constant_word(const struct manifest *manifest, uint32_t lane, ui
 DEFINE_PROBE(sm_registers,
   {"file", "sm_registers_file", SCREEN(plan_file), .seen_on = 90},
   {"uniform", "sm_registers_uniform", SCREEN(plan_uniform), .since = 90, .seen_on = 90},
-  {"l1", "sm_registers_l1", ROUTE(cargo_plan_stock, "ld.global.ca.u32", cargo_stock_word, 512, 4)},
+  {"l1", "sm_registers_l1", ROUTE(cargo_plan_stock, "ld.global.ca.u32", cargo_stock_word, 436, 4)},
   {"l1_read_only", "sm_registers_l1_read_only",
-   ROUTE(cargo_plan_stock, "ld.global.nc.v4.u32", cargo_stock_word, 512, 16)},
+   ROUTE(cargo_plan_stock, "ld.global.nc.v4.u32", cargo_stock_word, 436, 16)},
   {"local_4", "sm_registers_local_4",
-   ROUTE(cargo_plan, "st.local.u32, ld.local.u32", scatter_local_word, 128, 4)},
+   ROUTE(cargo_plan, "st.local.u32, ld.local.u32", scatter_local_word, 108, 4)},
   {"local_8", "sm_registers_local_8",
-   ROUTE(cargo_plan, "st.local.v2.u32, ld.local.v2.u32", scatter_local_word, 128, 8)},
-  {"constant", "sm_registers_constant", ROUTE(cargo_plan, "ld.const", constant_word, 32)});
+   ROUTE(cargo_plan, "st.local.v2.u32, ld.local.v2.u32", scatter_local_word, 108, 8)},
+  {"constant", "sm_registers_constant", ROUTE(cargo_plan, "ld.const", constant_word, 28)});
 /* clang-format on */

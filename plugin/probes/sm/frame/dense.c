@@ -7,8 +7,10 @@
 #include "probes/sm/frame/screen.h"
 
 /* An instruction that a light exam can afford few questions of is where defects stay hidden. A full
- * exam has the time to make up for that: so many times as much, up to so many thousand a launch. */
-enum { FULL_BOOST = 3, FULL_THOUSANDS = 4 };
+ * exam has the time to make up for that: so many times as much, up to so many thousand a launch.
+ * With 10 a soak of 10 s asks over two million, and nine times in ten meets a defect that fires
+ * once in a million. Matrix instructions are slow, and each has several results. */
+enum { FULL_BOOST = 3, FULL_THOUSANDS = 10, FULL_MATRIX_THOUSANDS = 4 };
 
 static unsigned spelled_lanes(const struct subject *subject) {
   return subject->same_in_every_lane ? 1 : SCREEN_LANES;
@@ -26,7 +28,9 @@ static uint64_t result_at(const struct subject *subject, const uint32_t *words, 
 uint32_t dense_tiles(const struct run *run, double thousands, unsigned in_a_tile, bool doubles) {
   const unsigned slowness =
       doubles && run->device->fp64_ratio > 2 ? run->device->fp64_ratio / 2 : 1;
-  const double least = run->options.light ? 0 : fmin(FULL_BOOST * thousands, FULL_THOUSANDS);
+  const bool matrix = run->result.probe == PROBE_sm_tensor || run->result.probe == PROBE_sm_wgmma;
+  const double enough = matrix ? FULL_MATRIX_THOUSANDS : FULL_THOUSANDS;
+  const double least = run->options.light ? 0 : fmin(FULL_BOOST * thousands, enough);
   return (uint32_t)(fmax(thousands, least) * 1024 / in_a_tile / slowness) + 1;
 }
 
@@ -94,8 +98,10 @@ void dense_enqueue(struct run *run) {
   struct dense_args args = dense->args;
   args.table = dense->table->device;
   args.memory = dense->memory->device;
+  args.has_scratch = run->scratch_bytes > 0;
   args.transcript = dense->transcript ? dense->transcript->device : 0;
   struct launch on_each_sm = heater_start(run, SCREEN_THREADS);
+  args.shared_bytes = on_each_sm.shared_bytes;
   for (unsigned launch = 0; launch < dense->launches; launch++) {
     args.reports = reports_address(run, dense->reports, launch);
     args.sample = dense->sample && launch == 0 ? dense->sample->device : 0;

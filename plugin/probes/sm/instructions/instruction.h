@@ -28,7 +28,7 @@ void instruction_questions(const struct run *run, uint32_t tile,
    .detail =                                                                                       \
        &(const struct instruction){                                                                \
            REACH_##reach, result, {a, b, c}, thousands, model_##name, #form},                      \
-   .revision = 3,                                                                                  \
+   .revision = 4,                                                                                  \
    .since = first,                                                                                 \
    .seen_on = 90,                                                                                  \
    .instruction = ptx},

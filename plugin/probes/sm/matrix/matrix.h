@@ -20,7 +20,7 @@ void matrix_plan(struct run *run);
    #probe "_" #id,                                                                                 \
    DENSE(matrix_plan),                                                                             \
    .detail = &(const struct matrix){#form, {a, b, c}, {a_words, b_words, c_words}, thousands},     \
-   .revision = 3,                                                                                  \
+   .revision = 4,                                                                                  \
    .since = first,                                                                                 \
    .seen_on = 90,                                                                                  \
    .instruction = ptx},

@@ -21,10 +21,11 @@ static void describe(const struct run *run, struct question_place place, char *t
 
 struct subject cargo_subject(const struct run *run) {
   const struct route *route = run->variant->detail;
+  const double thousands = route->tiles * CARGO_WORDS / 1024.0;
   /* The sample reaches the second tile of the first group, which finds its memory used. */
   return (struct subject){.questions = CARGO_WORDS,
                           .result_words = 1,
-                          .tiles = route->tiles,
+                          .tiles = dense_tiles(run, thousands, CARGO_WORDS, false),
                           .sample_tiles = DENSE_GROUPS + 1,
                           .memory_bytes = (uint64_t)route->memory_bytes_per_sm * run->device->sms,
                           .expect = expect,

@@ -19,7 +19,7 @@ struct manifest {
 struct route {
   /* What a lane must get as its `number`th word. */
   uint32_t (*word)(const struct manifest *manifest, uint32_t lane, uint32_t number);
-  uint32_t tiles; /* in one launch at 2 GHz */
+  uint32_t tiles; /* in a light exam at 2 GHz */
   uint32_t bytes; /* of one access, where `word` depends on it */
   uint32_t memory_bytes_per_sm;
   const void *more; /* for the probe's own use */
@@ -36,7 +36,7 @@ uint32_t cargo_stock_word(const struct manifest *manifest, uint32_t lane, uint32
 /* The rest of a row, from its plan, its instruction and the fields of its route. */
 /* clang-format off */
 #define ROUTE(its_plan, its_instruction, ...)                                                      \
-  DENSE(its_plan), .instruction = its_instruction, .seen_on = 90,                                  \
+  DENSE(its_plan), .instruction = its_instruction, .revision = 1, .seen_on = 90,                   \
   .detail = &(const struct route){.word = __VA_ARGS__}
 /* clang-format on */
 

@@ -20,13 +20,13 @@ uint32_t scatter_local_word(const struct manifest *manifest, uint32_t lane, uint
   SCATTER_ROW(global, 1, "u8", 12, SCATTER_BYTES_PER_SM),                                          \
   SCATTER_ROW(global, 2, "u16", 12, SCATTER_BYTES_PER_SM),                                         \
   SCATTER_ROW(global, 4, "u32", 12, SCATTER_BYTES_PER_SM),                                         \
-  SCATTER_ROW(global, 8, "v2.u32", 80, SCATTER_BYTES_PER_SM),                                      \
-  SCATTER_ROW(global, 16, "v4.u32", 160, SCATTER_BYTES_PER_SM),                                    \
-  SCATTER_ROW(shared, 1, "u8", 32, 0),                                                             \
-  SCATTER_ROW(shared, 2, "u16", 64, 0),                                                            \
-  SCATTER_ROW(shared, 4, "u32", 192, 0),                                                           \
-  SCATTER_ROW(shared, 8, "v2.u32", 192, 0),                                                        \
-  SCATTER_ROW(shared, 16, "v4.u32", 256, 0)
+  SCATTER_ROW(global, 8, "v2.u32", 68, SCATTER_BYTES_PER_SM),                                      \
+  SCATTER_ROW(global, 16, "v4.u32", 136, SCATTER_BYTES_PER_SM),                                    \
+  SCATTER_ROW(shared, 1, "u8", 28, 0),                                                             \
+  SCATTER_ROW(shared, 2, "u16", 56, 0),                                                            \
+  SCATTER_ROW(shared, 4, "u32", 164, 0),                                                           \
+  SCATTER_ROW(shared, 8, "v2.u32", 164, 0),                                                        \
+  SCATTER_ROW(shared, 16, "v4.u32", 220, 0)
 /* clang-format on */
 
 #endif
