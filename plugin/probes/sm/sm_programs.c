@@ -9,7 +9,7 @@
    its_revision,  .seen_on = 90},
 #define JOB_ROW(name, rounds, doubles) PROGRAM_ROW(#name, #name, 1, rounds, doubles, NULL)
 #define SEQUENCE_ROW(number, rounds, doubles)                                                      \
-  PROGRAM_ROW("sequence " #number, "sequence_" #number, 1, rounds, doubles,                        \
+  PROGRAM_ROW("sequence " #number, "sequence_" #number, 2, rounds, doubles,                        \
               "sm_programs_sequence_" #number "_other")
 
 DEFINE_PROBE(sm_programs, JOB_PROGRAMS(JOB_ROW) SEQUENCES(SEQUENCE_ROW));
