@@ -25,7 +25,7 @@ SIZES = ["smallest", "light", "full", "soak"]
 SM_REGISTERS = 65536
 BLOCK_THREADS = 1024
 LAUNCH_SECONDS = 1e-3
-# From an H200 (docs/benchmarks.md): its longest launches, and the lowest share of a unit's peak
+# Measured on an H200: its longest launches, and the lowest share of a unit's peak
 # that a rate reaches, which is that of bf16 in sm_tensor.
 LONGEST_ON_H200 = 0.63e-3
 LONGEST_PROGRAM_ON_H200 = 0.4e-3
