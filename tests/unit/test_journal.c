@@ -1,6 +1,8 @@
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/state/events.h"
+#include "core/state/format.h"
 #include "core/state/job_log.h"
 #include "core/state/journal.h"
 #include "protocol/fields.h"
@@ -79,6 +81,32 @@ TEST(a_journal_cut_at_any_byte_keeps_every_whole_entry) {
   card_release(&card);
 }
 
+static ino_t write_wrong(struct card *card, const struct evidence *evidence, bool amends) {
+  struct stat status;
+  events_add_wrong(card, evidence, amends);
+  assert_true(journal_write(&(struct directory){.path = "."}, -1, card));
+  assert_int_equal(stat(UUID_A JOURNAL, &status), 0);
+  return status.st_ino;
+}
+
+TEST(the_heading_follows_evidence_that_grows_while_its_event_stays_the_same) {
+  struct card card = card_new();
+  struct evidence evidence = {.time = 1, .result = {.outcome = OUTCOME_WRONG, .seconds = 1}};
+  ino_t written = write_wrong(&card, &evidence, false);
+  assert_int_equal(write_wrong(&card, &evidence, true), written);
+  evidence.result.seconds = 2;
+  write_wrong(&card, &evidence, true);
+
+  struct journal read;
+  struct account heading;
+  assert_true(journal_read(&(struct directory){.path = "."}, UUID_A, &read, true));
+  assert_int_equal(json_array_size(read.events), 1);
+  assert_true(heading_decode(read.card, UUID_A, &heading));
+  assert_true(heading.latch.evidence[0].result.seconds == 2);
+  journal_free(&read);
+  card_release(&card);
+}
+
 static void look(json_t *log, struct job job, bool passed, unsigned failure) {
   static struct exam exam;
   exam.jobs[0] = job;
@@ -145,6 +173,7 @@ int main(void) {
       cmocka_unit_test(no_flood_pushes_out_the_first_failures_and_the_journal_stays_bounded),
       cmocka_unit_test(routine_entries_push_out_no_failure),
       SCRATCH_TEST(a_journal_cut_at_any_byte_keeps_every_whole_entry),
+      SCRATCH_TEST(the_heading_follows_evidence_that_grows_while_its_event_stays_the_same),
       cmocka_unit_test(a_pid_that_is_given_out_again_is_another_job),
       cmocka_unit_test(a_full_window_says_so_and_keeps_a_process_of_every_slurm_job),
       cmocka_unit_test(the_job_at_the_failure_is_the_last_to_leave_a_full_window),

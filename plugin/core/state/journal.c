@@ -129,12 +129,12 @@ bool journal_read(struct directory *directory, const char *uuid, struct journal 
   return true;
 }
 
-/* Takes over the heading, and puts it before the events. The caller frees the text. */
+/* Puts the heading before the events. The caller frees the text. */
 static char *format(json_t *heading, json_t *events) {
   char *text = NULL;
   size_t length = 0;
   FILE *stream = open_memstream(&text, &length);
-  json_array_insert_new(events, 0, json_pack("{siso}", "version", 1, "card", heading));
+  json_array_insert_new(events, 0, json_pack("{sisO}", "version", 1, "card", heading));
   for (size_t i = 0; stream && i < json_array_size(events); i++) {
     json_dumpf(json_array_get(events, i), stream, JSON_COMPACT);
     fputc('\n', stream);
@@ -151,14 +151,18 @@ bool journal_write(struct directory *directory, int lock, struct card *card) {
   json_t *events = events_copy(card, false);
   bool written = journal_read(directory, card->account.gpu.uuid, &journal, true) ||
                  (directory_found_damage() && directory_set_aside(directory, name.text));
-  if (written && journal_add(journal.events, events)) {
-    char *text = format(heading_encode(card, journal.card), journal.events);
+  json_t *heading = written ? heading_encode(card, journal.card) : NULL;
+  /* Evidence can grow in ways that its event does not show. */
+  bool amended = latch_count(&card->account.latch) && !json_agree(heading, journal.card, "latch");
+  if (written && (journal_add(journal.events, events) || amended)) {
+    char *text = format(heading, journal.events);
     written = text && directory_write(directory, name.text, text, READERS_ALL, lock, NULL);
     free(text);
   }
   if (written) {
     json_array_clear(card->storage.events);
   }
+  json_decref(heading);
   json_decref(events);
   journal_free(&journal);
   return written;
