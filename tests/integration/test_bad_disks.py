@@ -90,6 +90,16 @@ def test_a_full_disk_hides_no_failure_from_status_or_from_a_restart(machine):
     assert [host.cli(*words).returncode for words in ([], ["clear", "0"], [])] == [2, 0, 0]
 
 
+def test_a_marker_does_not_revive_a_stored_fault_that_the_plugin_has_seen_end(machine):
+    host = machine("ok", observe=True)
+    assert (host.examine("ok"), host.examine("gone")) == (0, 2)
+    host.write("simulated/disk_full")
+    host.set_spec("wrong")
+    with Collectd(host) as collectd:
+        collectd.wait_for(host.uuid(0), {HEALTH: 1, "bool-sm_int-bad": 1})
+        assert host.json("status")[1][0]["conditions"] == ["observed_wrong"]
+
+
 def test_a_directory_that_is_removed_or_restored_from_a_backup_forgets_nothing(machine):
     host = machine("ok,ok")
     assert host.cli().returncode == 0

@@ -33,9 +33,10 @@ struct storage {
   struct stat
       seen;        /* the file, or else the journal, as last read or written; zeroed with neither */
   uint64_t serial; /* of the account in that file */
-  json_t *foreign; /* the file's contents, if this release does not know all of them */
-  json_t *events;  /* that the journal may lack (state/events.h) */
-  json_t *looks;   /* at the card's jobs, that its job log lacks */
+  enum fault fault; /* likewise */
+  json_t *foreign;  /* the file's contents, if this release does not know all of them */
+  json_t *events;   /* that the journal may lack (state/events.h) */
+  json_t *looks;    /* at the card's jobs, that its job log lacks */
   bool unsaved;
   bool unsaved_wrong; /* a wrong result is among what is unsaved */
   bool failure_began; /* since the latest look at its jobs */

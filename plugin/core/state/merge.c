@@ -30,7 +30,8 @@ static void keep_our_own(struct card *card, const struct account *ours, bool ahe
     account->announced_health = ours->announced_health;
     account->announced_conditions = cleared ? 0 : ours->announced_conditions;
   }
-  if (ahead && !cleared && ours->fault) {
+  /* Others know of a fault that the file had, and may have seen it end. */
+  if (ahead && !cleared && ours->fault && ours->fault != card->storage.fault) {
     account->fault = ours->fault;
     account->fault_outside = ours->fault_outside;
     account->fault_observed = ours->fault_observed;

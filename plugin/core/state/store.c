@@ -115,6 +115,7 @@ static bool take_file(struct store *store, struct card *card, struct moment now)
   } else {
     card_merge(card, &stored, now);
     storage->serial = stored.account.serial;
+    storage->fault = stored.account.fault;
     json_decref(storage->foreign);
     storage->foreign = json_incref(stored.storage.foreign);
   }
@@ -346,6 +347,7 @@ static bool save(struct store *store, struct card *card) {
   if (saved) {
     storage->has_file = true;
     storage->serial = card->account.serial;
+    storage->fault = card->account.fault;
     storage->set_aside = false;
     events_mark_stored(card);
     storage->marked =
