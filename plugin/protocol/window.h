@@ -16,7 +16,7 @@ enum extent {
 
 /* Memory that has been through the memory test. */
 struct window {
-  uint64_t bytes;  /* 0 if the cache may have held it all */
+  uint64_t bytes;  /* 0 if the cache may have held it all, or `march` has not run */
   bool placed;     /* it was put at `offset`; otherwise nothing is known of where it lay */
   uint64_t offset; /* these two only if it was placed */
   uint64_t next;   /* the offset for the next window; 0 starts again from the bottom */

@@ -90,6 +90,8 @@ bool window_open(struct worker *worker) {
     return device_trim_context(device, &worker->problem) &&
            device_take_arena(device, &worker->problem);
   }
+  /* A variant that is asked for by name gets all of `buffer`, but these bring their own memory. */
+  device->arena_bytes = at_most(device->arena_bytes, worker->options.bytes + SPARE_BYTES);
   /* The context is not trimmed here. That would leave a hole among its pages, and an allocation
    * that fitted the hole would not lie at its offset. */
   SEND(RECORD_START, .start = PROBE_mem_write);
@@ -137,6 +139,7 @@ static uint64_t start_for(const struct worker *worker, const struct bad_words *b
 }
 
 void window_report(struct worker *worker, const struct run *runs, size_t count) {
+  bool tested = false;
   uint64_t bytes = 0;
   const struct result *wrong = NULL;
   for (const struct run *run = runs; run < runs + count; run++) {
@@ -147,10 +150,12 @@ void window_report(struct worker *worker, const struct run *runs, size_t count) 
     if (outcome != OUTCOME_PASS && outcome != OUTCOME_WRONG) {
       return;
     }
-    bytes = 4 * run->result.elements > bytes ? 4 * run->result.elements : bytes;
+    tested |= run->result.elements > 0;
+    /* The other variants give a bit only one of its values, so a stuck one may pass. */
+    bytes = run->variant->enqueue == march_enqueue ? 4 * run->result.elements : bytes;
     wrong = !wrong && outcome == OUTCOME_WRONG ? &run->result : wrong;
   }
-  if (bytes > 0) {
+  if (tested) {
     struct window *window = &worker->window;
     window->bytes = device_cache_cannot_hold(&worker->device, bytes) ? bytes : 0;
     /* Bad memory is tested again, so that `clear` does not hide it for hours. */

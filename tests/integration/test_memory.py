@@ -54,6 +54,25 @@ def test_the_epilog_tests_all_but_the_room_for_a_context(card):
     assert parts == dict.fromkeys(["retention", "mem_write", "march", "narrow"], "pass")
 
 
+def test_a_replay_of_the_whole_card_leaves_the_same_room(card):
+    status, gpu = one(card("roomy"), "run", "--idle", "--variant", "march")
+    assert (status, gpu["memory_covered"]) == (0, ROOMY_BYTES)
+
+
+@pytest.mark.parametrize("variant", ["retention", "narrow"])
+def test_a_variant_that_a_stuck_bit_can_pass_covers_no_memory(card, variant):
+    host = card("roomy")
+    status, gpu = one(host, "run", "--idle", "--variant", variant)
+    assert status == 0
+    assert "memory_covered" not in gpu | one(host, "status")[1]
+
+
+def test_the_window_moves_on_where_march_is_excluded(card):
+    host = card("aliased", interval="100ms", exclude=["mem_write/march"])
+    statuses = (host.cli("run", "--scheduled").returncode for _ in range(WINDOWS))
+    assert (next(statuses), 2 in statuses) == (0, True)
+
+
 @pytest.mark.parametrize("flags", [[], ["--idle", "--buffer", "4MiB"], ["--idle", "--light"]])
 def test_other_runs_keep_to_their_buffer(card, flags):
     status, gpu = one(card("badcell"), "run", *flags)

@@ -27,6 +27,7 @@ static void add_stretch(struct coverage *coverage, struct stretch stretch) {
 
 void coverage_take(struct coverage *coverage, const struct window *window) {
   add_stretch(coverage, (struct stretch){window->bytes, window->placed, window->offset, 0});
+  coverage->current.placed |= window->placed; /* a window that counts for nothing moves on too */
   coverage->next = window->placed ? window->next : coverage->next;
   coverage->blind = window->blind;
 }
