@@ -190,9 +190,11 @@ static json_t *add_lane(json_t *events, const struct lane_of_log *lane,
   struct totals stretch = {0};
   for (const struct span *span = next_in(lane, lane->begin); span;) {
     const struct span *next = next_in(lane, span + 1);
-    totals_take(&stretch, span);
     totals_take(&total, span);
-    if (!next || !goes_on(lane, grain, span, next)) {
+    if (strcmp(span->label, SIZE_SOAK " failed") != 0) { /* the journal has an event for that */
+      totals_take(&stretch, span);
+    }
+    if (stretch.count && (!next || !goes_on(lane, grain, span, next))) {
       json_array_append_new(events, event_of(&stretch, lane->soaks));
       stretch = (struct totals){0};
     }

@@ -1,6 +1,7 @@
 #include "tests/histories/episodes.h"
 
 #include <jansson.h>
+#include <string.h>
 
 #include "core/state/file.h"
 #include "protocol/fields.h"
@@ -162,6 +163,7 @@ void fail_one_call_of_an_inventory(struct model *model, int card) {
 
 struct told {
   double passed, skipped, jobs;
+  double failed_soaks, failed_soaks_in_totals;
 };
 
 /* What `history` has of the card; of its jobs, those from this pid on. */
@@ -175,7 +177,11 @@ static struct told history_tells(struct model *model, int card, unsigned first_j
     told.passed += json_number_at(json_object_get(event, "outcomes"), "passed");
     told.skipped += json_number_at(json_object_get(event, "outcomes"), "skipped");
     told.jobs += json_number_at(event, "pid") >= first_job;
+    told.failed_soaks += strcmp(json_text_at(event, "outcome"), "failed") == 0;
   }
+  const json_t *soaks =
+      json_object_get(json_array_get(json_object_get(report, "gpus"), 0), "soaks");
+  told.failed_soaks_in_totals = json_number_at(json_object_get(soaks, "outcomes"), "failed");
   json_decref(report);
   return told;
 }
@@ -196,7 +202,7 @@ void keep_a_record_of_exams(struct model *model, int card) {
     expected.passed += !taken;
     expected.skipped += taken;
     world.cards[card] = taken ? CARD_TAKEN : CARD_SOUND;
-    world.time += 60;
+    world.time += 61; /* whole minutes could add up to just STALE_AFTER, which is a toss-up */
     if (cycle == 1 || cycle == 3) {
       world_set_disk(cycle == 1 ? disks[random_below(&model->seed, 3)] : DISK_SOUND, true);
       world_await_stalled_write();
@@ -243,8 +249,10 @@ void fail_in_a_soak(struct model *model, int card) {
   const uint64_t next = world.windows[card] + WINDOW_BYTES;
   const uint64_t choice = random_below(&model->seed, 4);
   const bool wrong = choice < 2;
+  const struct told before = history_tells(model, card, 0);
   struct expected *saved = &model->saved[card];
   world.wrong_seed++;
+  world.time += 0.01; /* two soaks that end in one millisecond would read as one, written twice */
   world.cards[card] = wrong ? CARD_WRONG : choice == 2 ? CARD_HANGS : CARD_CRASHES;
   world.fatal_card = choice == 0 ? card : NONE;
   plugin_soak(model->monitor, card);
@@ -264,6 +272,11 @@ void fail_in_a_soak(struct model *model, int card) {
                 "what a soak found is lost");
   model_require(model, !wrong || journal_tells(model, card, false),
                 "the journal lacks a soak's wrong result");
+  const struct told after = history_tells(model, card, 0);
+  model_require(model,
+                choice == 0 || (after.failed_soaks == before.failed_soaks + 1 &&
+                                after.failed_soaks_in_totals == before.failed_soaks_in_totals + 1),
+                "a failed soak is not told of and counted exactly once");
   model_clear(model, card);
   model_cycle(model);
   model_require(model, world.windows[card] == next, "the window has left the place of a fault");

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import Counter
 
 from harness import Collectd, wait_until
 
@@ -129,3 +130,15 @@ def test_the_timer_soaks_the_cards_whose_turn_comes_before_its_next_run(machine)
     assert host.cli("resume").returncode == 0
     wait_until(lambda: host.cli("soak", "--scheduled").returncode == 2)
     assert [gpu["health"] for gpu in host.json("status")[1]] == ["failed", "ok"]
+
+
+def test_a_failed_soak_is_one_event_and_counts_in_the_totals(machine):
+    host = machine("ok", probes=["sm_int"], interval="2s", soak={"every": "2s"})
+    assert host.cli("run", "--scheduled").returncode == 0
+    wait_until(lambda: "soaked for" in host.cli("soak", "--scheduled").stdout)
+    host.set_spec("sags")
+    wait_until(lambda: host.cli("soak", "--scheduled").returncode == 2)
+    events = Counter(event["outcome"] for event in soaks(host))
+    (gpu,) = host.json("history")[1]
+    assert events["failed"] == 1 and events.total() > 1
+    assert gpu["soaks"]["outcomes"] == events

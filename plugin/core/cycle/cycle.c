@@ -92,15 +92,14 @@ static void judge(const struct cycle *cycle, size_t place, const struct exam *ex
     /* The soaks between cycles would crowd a journal, unless they find something. */
     const bool failed = exam->attempt == ATTEMPT_FAILED;
     const bool soaked = options->task == TASK_SOAK && (exam->progress.rounds || failed);
-    const bool routine = options->scheduled && !failed;
-    if (soaked && !routine) {
+    if (soaked && (failed || !options->scheduled)) {
       events_add_soak(card, exam, circumstances.now);
     }
     if (!card->forgotten) {
       events_add_verdict(card, circumstances.now);
     }
     job_log_look(card, exam, is_whole_pass(exam, &circumstances), circumstances.now);
-    if (options->task != TASK_SOAK || (soaked && routine)) {
+    if (options->task != TASK_SOAK || (soaked && options->scheduled)) {
       exam_log_note(card, exam, kind_of(options, &circumstances), circumstances.now);
     }
     store_commit(store, card);

@@ -1,5 +1,5 @@
 /* When a card was examined, how thoroughly, and with what outcome: a span (spans.h) for each exam,
- * skip, replay and sweep, and for each soak that its journal does not tell of.
+ * skip, replay and sweep, and for each soak between cycles.
  *
  * A label is a size and an outcome, as in "light passed". A skip has the size "skipped", and its
  * reason for an outcome. `least` is the number of variants that passed. */
