@@ -118,7 +118,7 @@ def test_a_wrong_result_latches_though_its_rerun_fails(machine, ending, reason):
     host.set_spec("ok")
     status, (gpu,) = host.json()
     assert status == 2
-    assert re.search("sm_int wrong on SM 2: .*, rerun failed", gpu["reason"])
+    assert re.search("sm_int wrong on SM 2: .*, rerun unfinished", gpu["reason"])
 
 
 def test_clear_refuses_an_address_that_a_replaced_card_shares_with_its_successor(machine):

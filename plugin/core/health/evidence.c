@@ -119,7 +119,7 @@ void evidence_brief(char *buffer, size_t size, const struct result *result) {
     return;
   }
   const char *nature = result->repeatable ? "repeatable" : "transient";
-  text_add(buffer, size, ", %s", result->rerun_failed ? "rerun failed" : nature);
+  text_add(buffer, size, ", %s", result->rerun_failed ? "rerun unfinished" : nature);
 }
 
 void evidence_detail(char *buffer, size_t size, const struct result *result) {
