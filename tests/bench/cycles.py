@@ -19,6 +19,11 @@ from typing import Any
 MEBIBYTE = 2**20
 WATCHED_CYCLES = 3
 SECONDS_FOR_A_CYCLE = 1.2  # beside a job, at most
+# A cycle sets the clock of a power-limited job swinging, with an echo a second later. That belongs
+# to its cost, and must be over before the job's usual speed is taken for the next cycle.
+COUNTED_SECONDS = 2  # from a cycle's start
+USUAL_SECONDS = 1  # before its start
+CONTROL = "no cycle (should be 0)"
 
 Kinds = dict[str, tuple[Path, list[str]]]  # of cycles: a build, and options for its command
 
@@ -91,19 +96,37 @@ def job(build: Path, log: Path) -> Iterator[None]:
             process.kill()
 
 
-def delays(log: Path, cycles: list[Cycle]) -> list[float]:
-    """For each cycle, the milliseconds by which the job's products overran their usual time.
+def take_turns(
+    kinds: Kinds, scratch: Path, rounds: int
+) -> tuple[dict[str, list[Cycle]], dict[str, list[float]]]:
+    """The cycles of each kind, in shuffled order, and when each turn started, the control's too."""
+    cycles: dict[str, list[Cycle]] = {name: [] for name in kinds}
+    starts: dict[str, list[float]] = {name: [] for name in [*kinds, CONTROL]}
+    for _ in range(rounds):
+        for name in random.sample(list(starts), len(starts)):
+            # Turns at a fixed period would keep in step with the card's control of its power.
+            time.sleep(USUAL_SECONDS + random.random())
+            starts[name].append(time.monotonic())
+            if name in kinds:
+                build, options = kinds[name]
+                cycles[name].append(run_cycle(build, scratch, *options))
+            time_left = starts[name][-1] + COUNTED_SECONDS - time.monotonic()
+            if time_left < 0:
+                sys.exit("a cycle outlasted the time that is counted for it")
+            time.sleep(time_left)
+    return cycles, starts
 
-    The usual time is the mean of the products just before and after the cycle. A power-limited
-    job's own speed wanders, so a single figure means little; their mean is the cost.
+
+def delays(log: Path, starts: list[float]) -> list[float]:
+    """For each turn, the milliseconds by which the job's products overran their usual time.
+
+    A power-limited job's own speed wanders, so one figure means little; their mean is the cost.
     """
     products = [tuple(map(float, line.split())) for line in log.read_text().splitlines()[:-1]]
     found = []
-    for cycle in cycles:
-        end = cycle.end + 0.02  # the job reports a little late
-        during = [ms for at, ms in products if cycle.start <= at <= end]
-        around = [ms for at, ms in products if 0 < max(cycle.start - at, at - end) < 0.4]
-        found.append(sum(during) - len(during) * statistics.mean(around))
+    for start in starts:
+        usual = statistics.mean(ms for at, ms in products if -USUAL_SECONDS <= at - start < 0)
+        found.append(sum(ms - usual for at, ms in products if 0 <= at - start < COUNTED_SECONDS))
     return found
 
 
@@ -167,31 +190,22 @@ def main() -> None:
         "smallest size": (build, ["--light", "--buffer=4MiB"]),
     }
     if given.against:
-        but_sm = ["--probe=reductions,bandwidth"]
-        kinds |= {
-            "without the group sm": (build, but_sm),
-            "the other build": (given.against.resolve(), []),
-            "the other build, without the group sm": (given.against.resolve(), but_sm),
-        }
+        kinds["the other build"] = (given.against.resolve(), [])
     with tempfile.TemporaryDirectory() as directory:
         scratch = Path(directory)
         idle = [run_cycle(build, scratch) for _ in range(given.cycles)]
         memory = Memory()
         sampled = [run_cycle(build, scratch, memory=memory) for _ in range(3)]
         show_cycles("idle cycles", idle, sampled)
-        busy: dict[str, list[Cycle]] = {name: [] for name in kinds}
         with job(build, scratch / "job.log"):
-            for _ in range(given.cycles):
-                # The job's speed still swings from one cycle when the next begins.
-                for name, (its_build, options) in random.sample(list(kinds.items()), len(kinds)):
-                    busy[name].append(run_cycle(its_build, scratch, *options))
-                    time.sleep(0.5)
+            busy, starts = take_turns(kinds, scratch, given.cycles)
             sampled = [run_cycle(build, scratch, memory=memory) for _ in range(3)]
         show_cycles("cycles beside a job", busy["default"], sampled)
         print("The time that the job loses to a cycle")
-        for name, cycles in busy.items():
-            show_cost(name, delays(scratch / "job.log", cycles))
-        show_gaps(build, scratch, kinds)
+        for name, its_starts in starts.items():
+            show_cost(name, delays(scratch / "job.log", its_starts))
+        but_sm: Kinds = {"without the group sm": (build, ["--probe=reductions,bandwidth"])}
+        show_gaps(build, scratch, kinds | but_sm)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ pytest_files += \
 	tests/bench/defects/test_jobs.py \
 	tests/bench/defects/test_rewrite.py \
 	tests/bench/defects/test_twins.py \
+	tests/bench/test_cycles.py \
 	tests/bench/test_opcodes.py
 EXTRA_DIST += \
 	tests/bench/defects/address_defects.py \
